@@ -1,0 +1,40 @@
+// Package arrowschema converts between an Arrow schema and the text under which a
+// Parquet footer embeds it: an IPC schema message in base64.
+package arrowschema
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+)
+
+// Key is the footer key that holds the embedded schema.
+const Key = "ARROW:schema"
+
+const endMarkerSize = 8
+
+// Encode returns the footer value for schema, with its schema and field metadata.
+func Encode(schema *arrow.Schema) string {
+	var stream bytes.Buffer
+	// A stream without batches, written to memory, cannot fail.
+	_ = ipc.NewWriter(&stream, ipc.WithSchema(schema)).Close()
+	return base64.StdEncoding.EncodeToString(stream.Bytes()[:stream.Len()-endMarkerSize])
+}
+
+// Decode reads a footer value. Some writers leave out the base64 padding.
+func Decode(value string) (*arrow.Schema, error) {
+	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
+	if err != nil {
+		return nil, fmt.Errorf("the embedded Arrow schema is not base64: %w", err)
+	}
+	reader, err := ipc.NewReader(bytes.NewReader(message))
+	if err != nil {
+		return nil, fmt.Errorf("the embedded Arrow schema is unreadable: %w", err)
+	}
+	defer reader.Release()
+	return reader.Schema(), nil
+}
