@@ -1,0 +1,38 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable: [copyloopvar, depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
+  settings:
+    depguard:
+      rules:
+        light-binaries:
+          files: ["$all", "!$test", "!**/lib/pqread/**", "!${config-path}/test/**"]
+          deny:
+            - pkg: github.com/apache/arrow-go/v18/parquet/pqarrow
+              desc: it links in gRPC, so only lib/pqread may use it
+    gocritic:
+      disabled-checks: [ifElseChain, singleCaseSwitch]
+    revive:
+      rules:
+        - name: package-comments
+        - name: context-as-argument
+          arguments: [{ allowTypesBefore: "*testing.T,testing.TB" }]
+        - name: error-return
+        - name: error-naming
+        - name: indent-error-flow
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: unreachable-code
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
