@@ -11,7 +11,7 @@ import (
 func TestReadsAFileAsText(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "o'neil.parquet")
 	_, err := duck.DB(t).Exec(`COPY (SELECT 1.50::DECIMAL(4,2) AS d, NULL::INT AS n, '' AS s, [1, NULL] AS l,
-		TIMESTAMPTZ '2021-07-01 16:00-04' AS ts) TO ` + duck.Quote(path) + ` (KV_METADATA {last_modified: 'é'})`)
+		TIMESTAMPTZ '2021-07-01 16:00:00-04' AS ts) TO ` + duck.Quote(path) + ` (KV_METADATA {last_modified: 'é'})`)
 	if err != nil {
 		t.Fatal(err)
 	}
