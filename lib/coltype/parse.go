@@ -1,0 +1,84 @@
+package coltype
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// spellings lists the names of each kind. The first is the one recipes store.
+// Where Arrow and PostgreSQL disagree (int8, float), PostgreSQL's wider type wins.
+var spellings = map[Kind][]string{
+	Bool:        {"boolean", "bool"},
+	Int16:       {"int16", "smallint", "int2"},
+	Int32:       {"int32", "integer", "int", "int4"},
+	Int64:       {"int64", "bigint", "int8"},
+	Float32:     {"float32", "real", "float4"},
+	Float64:     {"float64", "double precision", "double", "float8", "float"},
+	Numeric:     {"numeric", "decimal", "decimal128"},
+	Text:        {"text", "string", "utf8", "str", "large_string", "large_utf8", "varchar", "character varying"},
+	Char:        {"bpchar", "char", "character"},
+	Bytes:       {"binary", "bytea", "large_binary"},
+	UUID:        {"uuid"},
+	JSON:        {"json"},
+	JSONB:       {"jsonb"},
+	Date:        {"date", "date32", "date32[day]"},
+	Time:        {"time", "time without time zone", "time64", "time64[us]"},
+	Timestamp:   {"timestamp", "timestamp without time zone", "timestamp[us]"},
+	TimestampTZ: {"timestamptz", "timestamp with time zone", "timestamp[us, tz=utc]", "timestamp[us,tz=utc]"},
+	Interval:    {"interval"},
+}
+
+var spellingPattern = regexp.MustCompile(`^(.+?) ?(?:\( ?(\d{1,8}) ?(?:, ?(-?\d{1,4}) ?)?\))? ?(\[\])?$`)
+
+// Parse reads a type in Arrow's or PostgreSQL's spelling.
+func Parse(text string) (Type, error) {
+	unknown := fault.Hint(fmt.Errorf("unknown type %q", text),
+		"the types are boolean, int16, int32, int64, float32, float64, numeric(p,s), text, varchar(n), binary, "+
+			"date, time, timestamp, timestamptz, interval, uuid, json, jsonb and arrays of them, such as int32[]")
+	match := spellingPattern.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(text)), " "))
+	if match == nil {
+		return Type{}, unknown
+	}
+	t := Type{Array: match[4] != ""}
+	for kind, names := range spellings {
+		for _, name := range names {
+			if name == match[1] {
+				t.Kind = kind
+			}
+		}
+	}
+	t.Precision, _ = strconv.Atoi(match[2]) // 0 when absent
+	t.Scale, _ = strconv.Atoi(match[3])
+	hasLength := t.Kind == Text || t.Kind == Char
+	switch {
+	case t.Kind == Other, match[2] != "" && t.Kind != Numeric && !hasLength, match[3] != "" && hasLength:
+		return Type{}, unknown
+	case match[2] != "" && t.Precision == 0, t.Kind == Numeric && max(t.Precision, t.Scale, -t.Scale) > 1000:
+		return Type{}, fmt.Errorf("type %q has a size that PostgreSQL does not allow", text)
+	case t.Kind == Char && t.Precision == 0 && match[1] != "bpchar":
+		t.Precision = 1 // as in SQL
+	}
+	return t, nil
+}
+
+// Spelling returns the canonical spelling of a type that Parse returned.
+func (t Type) Spelling() string {
+	name := spellings[t.Kind][0]
+	switch {
+	case t.Precision == 0:
+	case t.Kind == Text:
+		name = fmt.Sprintf("varchar(%d)", t.Precision)
+	case t.Kind == Char:
+		name = fmt.Sprintf("char(%d)", t.Precision)
+	default:
+		name = t.Element().String()
+	}
+	if t.Array {
+		name += "[]"
+	}
+	return name
+}

@@ -1,0 +1,95 @@
+package flags
+
+import (
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+)
+
+// Tables chooses tables by name, by schema or from a list.
+type Tables struct {
+	Tables  []string `arg:"" optional:"" name:"table" help:"Tables or views, as schema.table; - reads a table list from stdin."`
+	Schema  []string `short:"n" sep:"none" placeholder:"S" group:"Sources" help:"Every table and view of this schema. Repeatable."`
+	NoViews bool     `group:"Sources" help:"Leave a schema's views out."`
+	List    []string `sep:"none" placeholder:"FILE" group:"Sources" help:"A table list: one table a line, with its options; - is stdin. Repeatable."`
+}
+
+// Query gives a query in place of a table.
+type Query struct {
+	SQL   string `name:"sql" placeholder:"FILE" group:"Sources" help:"A query from this file; - is stdin."`
+	Query string `placeholder:"SQL" group:"Sources" help:"A query, given as text."`
+}
+
+// Pgplan is the command line of pgplan.
+type Pgplan struct {
+	cli.Common
+	Tables
+	Query
+	recipe.Options
+	Names bool `help:"Print only the names of the outputs."`
+	Connection
+}
+
+// About implements cli.Program.
+func (*Pgplan) About() string {
+	return `Write a plan for each table: one SELECT, under a header with its name, stamp and recipe.
+
+Example:
+
+  pgplan crsp.dsf --type permno=int32 --drop '^cfac' | pgarrow | arrowpq`
+}
+
+// Transfer steers how rows leave the server.
+type Transfer struct {
+	Jobs int    `short:"j" placeholder:"N" group:"Transfer" help:"Connections for one table (default: 1 on WRDS, else up to 4 for a large table)."`
+	Wire string `placeholder:"auto|binary|text" group:"Transfer" help:"The form of rows on the network (default auto: the faster one)."`
+}
+
+// Pgarrow is the command line of pgarrow.
+type Pgarrow struct {
+	cli.Common
+	Command   string `short:"c" placeholder:"SQL" help:"Run this query instead of reading plans."`
+	Numeric   string `placeholder:"decimal|float64|text" help:"What numeric columns become where the plan does not say."`
+	AnySource bool   `help:"Also run plans that were made for another server."`
+	Transfer
+	Connection
+}
+
+// About implements cli.Program.
+func (*Pgarrow) About() string {
+	return `Run the plans or the query on stdin, and write each result as an Arrow IPC stream.
+
+Example:
+
+  pgarrow < query.sql | arrowpq -o out.parquet`
+}
+
+// Parquet steers how files are written.
+type Parquet struct {
+	Archive          bool   `group:"Repository" help:"Archive the old file before replacing it."`
+	AllowEmpty       bool   `group:"Repository" help:"Let zero rows replace a file that has rows."`
+	Compression      string `placeholder:"C" group:"Parquet" help:"zstd (default), snappy, gzip, lz4, brotli or none."`
+	CompressionLevel int    `placeholder:"N" group:"Parquet" help:"The codec's level (default: a fast one)."`
+	RowGroupSize     int    `placeholder:"N" group:"Parquet" help:"At most this many rows in a row group; its bytes are bounded too."`
+}
+
+// Output names a file outside the repository.
+type Output struct {
+	Output string `short:"o" placeholder:"FILE" help:"Write one table to this file, not to the repository; - is stdout."`
+}
+
+// Arrowpq is the command line of arrowpq.
+type Arrowpq struct {
+	cli.Common
+	Output
+	Repository
+	Parquet
+}
+
+// About implements cli.Program.
+func (*Arrowpq) About() string {
+	return `Write each Arrow stream on stdin as a Parquet file, and print its path.
+
+Example:
+
+  pgplan crsp.dsi | pgarrow | arrowpq -o dsi.parquet`
+}

@@ -1,0 +1,105 @@
+// Package pgsql runs statements on a pgconn connection in the way all stages
+// need: unnamed, so that they pass through PgBouncer; many to a round trip; and
+// with the server's whole error.
+package pgsql
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Pinned fixes, for the current transaction, every setting that changes how a
+// value is printed or how long a statement may take. DateStyle keeps its field
+// order, and TimeZone stays, so that a user's SQL means what it does in psql.
+const Pinned = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3;
+SET LOCAL bytea_output = hex; SET LOCAL standard_conforming_strings = on; SET LOCAL statement_timeout = 0;
+SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+SELECT pg_catalog.set_config('transaction_timeout', '0', true)
+WHERE pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL`
+
+// BeginReadOnly starts a read-only transaction on one snapshot.
+const BeginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
+// Statement is one statement with its parameters as text.
+type Statement struct {
+	SQL    string
+	Params []string
+}
+
+// Rows is a result as text, with NULL as "".
+type Rows [][]string
+
+// Exec runs our own fixed SQL, which may be several statements.
+func Exec(ctx context.Context, conn *pgconn.PgConn, sql string) error {
+	return Explain(conn.Exec(ctx, sql).Close())
+}
+
+// Query runs one statement.
+func Query(ctx context.Context, conn *pgconn.PgConn, sql string, params ...string) (Rows, error) {
+	results, err := Batch(ctx, conn, Statement{sql, params})
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
+// Batch runs statements in one round trip, and stops at the first error.
+func Batch(ctx context.Context, conn *pgconn.PgConn, statements ...Statement) ([]Rows, error) {
+	var batch pgconn.Batch
+	for _, statement := range statements {
+		params := make([][]byte, len(statement.Params))
+		for i, param := range statement.Params {
+			params[i] = []byte(param)
+		}
+		batch.ExecParams(statement.SQL, params, nil, nil, nil)
+	}
+	results := make([]Rows, len(statements))
+	reader := conn.ExecBatch(ctx, &batch)
+	for i := 0; reader.NextResult(); i++ {
+		for result := reader.ResultReader(); result.NextRow(); {
+			row := make([]string, len(result.Values()))
+			for j, value := range result.Values() {
+				row[j] = string(value)
+			}
+			results[i] = append(results[i], row)
+		}
+		_, _ = reader.ResultReader().Close() // reader.Close returns its error
+	}
+	return results, Explain(reader.Close())
+}
+
+var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// Array returns values as one array parameter.
+func Array(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = `"` + elementEscapes.Replace(value) + `"`
+	}
+	return "{" + strings.Join(quoted, ",") + "}"
+}
+
+// Close ends a connection, and waits briefly for the cancel request that pgconn
+// sends when a statement was interrupted.
+func Close(conn *pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	_ = conn.Close(ctx) // the server cleans up after a connection either way
+	select {
+	case <-conn.CleanupDone():
+	case <-ctx.Done():
+	}
+}
+
+// Code returns the SQLSTATE in err, or "".
+func Code(err error) string {
+	var server *pgconn.PgError
+	if errors.As(err, &server) {
+		return server.Code
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+// Package plan reads and writes the plan stream: SQL that psql can run, with a
+// comment header before each query and an end mark after it.
+package plan
+
+import (
+	"fmt"
+	"hash/crc32"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+const (
+	startMark = "-- pqpipe plan "
+	version   = "1"
+	endMark   = "-- end of plan"
+)
+
+// Plan is one table to fetch. SQL without a header has only SQL and Recipe.
+type Plan struct {
+	Name          tablename.Name // of the output
+	Stamp         string
+	Source        string        // the server it was made for
+	Recipe        recipe.Recipe // pgarrow applies its Conversion
+	EstimatedRows int64
+	Columns       []Column
+	SQL           string // one statement, without a semicolon
+}
+
+// Column is one column of the output.
+type Column struct {
+	Name  string
+	Type  string // after conversion, as coltype.Type prints it
+	Label string
+}
+
+// FromQuery returns the plan for one statement.
+func FromQuery(statement string) Plan {
+	return Plan{SQL: statement, Recipe: recipe.Recipe{Query: statement}}
+}
+
+// Facts returns what a copy made from the plan records of it.
+func (p Plan) Facts() facts.Table {
+	return facts.Table{
+		Name: p.Name, Stamp: p.Stamp, Source: p.Source, Recipe: p.Recipe.Stored(),
+		SQL: p.SQL, EstimatedRows: p.EstimatedRows,
+	}
+}
+
+// Write appends p to a plan stream.
+func Write(w io.Writer, p Plan) error {
+	text := []byte(startMark + version + "\n")
+	header := func(key, value string) {
+		if value == "" {
+			return
+		}
+		if !strconv.CanBackquote(value) || value != strings.TrimSpace(value) || value[0] == '"' {
+			value = strconv.Quote(value)
+		}
+		text = fmt.Appendf(text, "-- %s: %s\n", key, value)
+	}
+	stored := p.Recipe.Stored()
+	header("name", p.Name.String())
+	header("stamp", p.Stamp)
+	header("source", p.Source)
+	header("recipe", stored)
+	if p.EstimatedRows > 0 {
+		header("rows", strconv.FormatInt(p.EstimatedRows, 10))
+	}
+	for _, column := range p.Columns {
+		text = strconv.AppendQuote(append(text, "-- column: "...), column.Name)
+		text = strconv.AppendQuote(append(text, ' '), column.Type)
+		if column.Label != "" {
+			text = strconv.AppendQuote(append(text, ' '), column.Label)
+		}
+		text = append(text, '\n')
+	}
+	header("checksum", checksum(stored, p.SQL))
+	_, err := w.Write(fmt.Appendf(text, "%s;\n%s\n\n", p.SQL, endMark))
+	return err
+}
+
+// checksum lets a reader tell that a plan was edited by hand.
+func checksum(storedRecipe, sql string) string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(storedRecipe+"\n"+sql)))
+}

@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+	"github.com/pqpipe/pqpipe/lib/textfile"
+)
+
+// ErrCutOff is wrapped by the error for a plan without its end mark.
+var ErrCutOff = errors.New("the plan is cut off before its end mark")
+
+// All yields the plans in r as they arrive. A plan that is faulty comes with
+// its error, and with its Name if that was read; the plans after it follow.
+func All(ctx context.Context, r io.Reader) iter.Seq2[Plan, error] {
+	return func(yield func(Plan, error) bool) {
+		lines := bufio.NewScanner(textfile.NewReader(textfile.Interruptible(ctx, r)))
+		lines.Buffer(make([]byte, 64<<10), textfile.MaxSize)
+		lines.Split(linesWithEndings)
+		var pending section
+		for lines.Scan() {
+			line := lines.Text()
+			if err := pending.fits(line); err != nil {
+				yield(Plan{}, err)
+				return
+			}
+			mark := strings.TrimSpace(line)
+			switch {
+			case strings.HasPrefix(mark, startMark) && pending.outsideQuotes():
+				if pending.holdsPlan() && !yield(pending.unfinished()) {
+					return
+				}
+				pending = section{start: line}
+			case mark == endMark && pending.start != "" && pending.outsideQuotes():
+				if !yield(pending.parse()) {
+					return
+				}
+				pending = section{afterPlan: true}
+			default:
+				pending.body.WriteString(line)
+			}
+		}
+		switch err := textfile.Check("", lines.Err()); {
+		case errors.Is(err, bufio.ErrTooLong):
+			yield(Plan{}, fmt.Errorf("a plan is %w", textfile.ErrTooLarge))
+		case err != nil:
+			yield(Plan{}, fmt.Errorf("reading plans: %w", err))
+		case pending.holdsPlan() || pending.onlyComments():
+			yield(pending.unfinished())
+		}
+	}
+}
+
+func linesWithEndings(data []byte, atEOF bool) (int, []byte, error) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return i + 1, data[:i+1], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// section is the text since the last mark.
+type section struct {
+	start      string // the start mark's line; empty for SQL without a header
+	body       strings.Builder
+	afterPlan  bool
+	quotedMark int
+}
+
+// maxQuotedMarks bounds the lines that look like marks inside one plan's
+// strings, since each one costs a scan of the plan so far.
+const maxQuotedMarks = 100
+
+func (s *section) fits(line string) error {
+	switch {
+	case s.body.Len()+len(line) > textfile.MaxSize:
+		return fmt.Errorf("a plan is %w", textfile.ErrTooLarge)
+	case s.quotedMark > maxQuotedMarks:
+		return fmt.Errorf("a quote or comment in a plan %w", sqltext.ErrUnclosed)
+	}
+	return textfile.Check(line, nil)
+}
+
+func (s *section) outsideQuotes() bool {
+	_, err := sqltext.Tokens(s.body.String())
+	if err != nil {
+		s.quotedMark++
+	}
+	return err == nil
+}
+
+func (s *section) holdsPlan() bool {
+	tokens, err := sqltext.Tokens(s.body.String())
+	return s.start != "" || len(tokens) > 0 || err != nil
+}
+
+// onlyComments is true of input that was meant to be a query and is not one,
+// and of a start mark that was cut short.
+func (s *section) onlyComments() bool {
+	text := strings.TrimSpace(s.body.String())
+	return text != "" && (!s.afterPlan || strings.HasPrefix(startMark, text))
+}
+
+// unfinished handles a section that no end mark closed.
+func (s *section) unfinished() (Plan, error) {
+	if s.start != "" {
+		p, _ := s.parse()
+		if _, err := sqltext.Tokens(s.body.String()); err != nil {
+			return Plan{Name: p.Name}, fmt.Errorf("%w: %w", ErrCutOff, err)
+		}
+		return Plan{Name: p.Name}, fault.Hint(ErrCutOff, "a plan ends with the line %q", endMark)
+	}
+	statement, err := sqltext.Statement(textfile.UnixLines(s.body.String()))
+	return FromQuery(statement), err
+}
+
+func (s *section) parse() (Plan, error) {
+	text := s.body.String()
+	if strings.HasSuffix(s.start, "\r\n") {
+		text = textfile.UnixLines(text)
+	}
+	var p Plan
+	fields := map[string]string{}
+	for line := range strings.Lines(text) {
+		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "--")
+		if !isComment && comment != "" {
+			break
+		}
+		key, value, _ := strings.Cut(strings.TrimSpace(comment), ": ")
+		if key == "column" {
+			p.Columns = append(p.Columns, parseColumn(value))
+		} else if fields[key] = value; strings.HasPrefix(value, `"`) {
+			if unquoted, err := strconv.Unquote(value); err == nil {
+				fields[key] = unquoted
+			}
+		}
+	}
+	p.Stamp, p.Source = fields["stamp"], fields["source"]
+	p.EstimatedRows, _ = strconv.ParseInt(fields["rows"], 10, 64) // only an estimate
+	if fields["name"] != "" {
+		typed, err := tablename.Parse(fields["name"])
+		if err != nil {
+			return p, fmt.Errorf("the plan's name: %w", err)
+		}
+		p.Name = typed.Name
+	}
+	if found := strings.TrimPrefix(strings.TrimSpace(s.start), startMark); found != version {
+		return p, fault.Hint(fmt.Errorf("the plan has format %q, and this release reads %s", found, version), "make it again with this release's pgplan")
+	}
+	var err error
+	if p.SQL, err = sqltext.Statement(text); err != nil {
+		return p, err
+	}
+	if fields["recipe"] != "" {
+		if p.Recipe, err = recipe.Parse(fields["recipe"]); err != nil {
+			return p, fmt.Errorf("the plan's recipe: %w", err)
+		}
+	}
+	if fields["checksum"] != checksum(fields["recipe"], p.SQL) {
+		p.Recipe.Table, p.Recipe.Query, p.Recipe.Selection = "", p.SQL, recipe.Selection{}
+		p.EstimatedRows = 0
+	}
+	return p, nil
+}
+
+func parseColumn(text string) Column {
+	var column Column
+	for _, field := range []*string{&column.Name, &column.Type, &column.Label} {
+		quoted, err := strconv.QuotedPrefix(text)
+		if err != nil {
+			break
+		}
+		*field, _ = strconv.Unquote(quoted)
+		text = strings.TrimSpace(text[len(quoted):])
+	}
+	return column
+}

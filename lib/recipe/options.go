@@ -1,0 +1,198 @@
+// Package recipe holds the planning options, and the one syntax in which they
+// are typed, listed and stored: a line of a table list.
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // Windows and small containers have no zone database
+
+	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// Options are the planning options. A zero field has its default.
+type Options struct {
+	Selection  `group:"Columns and rows"`
+	Conversion `group:"Types"`
+	Freshness  `group:"Freshness"`
+	As         string `placeholder:"[SCHEMA.]TABLE" group:"Columns and rows" help:"The name of the output."`
+}
+
+// Selection holds the options that become SQL.
+type Selection struct {
+	Drop    []string `sep:"none" placeholder:"RE" help:"Leave out the columns that match. Repeatable."`
+	Keep    []string `sep:"none" placeholder:"RE" help:"Then keep only the columns that match. Repeatable."`
+	Columns string   `placeholder:"A,B,C" help:"Exactly these columns, in this order."`
+	Rename  []string `sep:"none" placeholder:"OLD=NEW" help:"Rename a column. Repeatable."`
+	Where   []string `sep:"none" placeholder:"SQL" help:"Keep the rows that meet this condition. Repeatable."`
+	Limit   *int64   `placeholder:"N" help:"At most this many rows."`
+}
+
+// Conversion holds the options that pgarrow applies as it decodes.
+type Conversion struct {
+	Type      []string `sep:"none" placeholder:"COLUMN=TYPE" help:"Cast a column, named as in the output. Repeatable."`
+	Numeric   string   `placeholder:"decimal|float64|text" help:"What numeric columns become (default decimal)."`
+	TZ        string   `name:"tz" placeholder:"ZONE" help:"The zone in which naive timestamps are read (default UTC); none keeps them naive."`
+	BadValues string   `placeholder:"fail|null" help:"What a value that does not fit its type does (default fail)."`
+}
+
+// Freshness holds the options that say when a copy is stale.
+type Freshness struct {
+	LastModified string `placeholder:"TEXT" help:"The stamp (default: the table's comment)."`
+	UseSAS       bool   `name:"use-sas" help:"Ask SAS on WRDS for the stamp, over SSH."`
+	SASSchema    string `name:"sas-schema" placeholder:"LIB" help:"The SAS library (default: the table's schema)."`
+	SASEncoding  string `name:"sas-encoding" placeholder:"E" help:"The encoding of the SAS data set (default utf-8)."`
+	MaxAge       string `placeholder:"7d" help:"Refresh a copy this old if its source has no stamp (units: s, m, h, d, w)."`
+}
+
+// Over returns o laid over base: repeatable options add up, and o's others win.
+func (o Options) Over(base Options) Options {
+	return Options{
+		Selection{
+			slices.Concat(base.Drop, o.Drop), slices.Concat(base.Keep, o.Keep), cmp.Or(o.Columns, base.Columns),
+			slices.Concat(base.Rename, o.Rename), slices.Concat(base.Where, o.Where), cmp.Or(o.Limit, base.Limit),
+		},
+		Conversion{
+			slices.Concat(base.Type, o.Type), cmp.Or(o.Numeric, base.Numeric), cmp.Or(o.TZ, base.TZ), cmp.Or(o.BadValues, base.BadValues),
+		},
+		Freshness{
+			cmp.Or(o.LastModified, base.LastModified), o.UseSAS || base.UseSAS, cmp.Or(o.SASSchema, base.SASSchema),
+			cmp.Or(o.SASEncoding, base.SASEncoding), cmp.Or(o.MaxAge, base.MaxAge),
+		},
+		cmp.Or(o.As, base.As),
+	}
+}
+
+// Check finds the mistakes that show without a look at the table.
+func (o Options) Check() error {
+	_, patternErr := Patterns(slices.Concat(o.Drop, o.Keep))
+	_, columnsErr := o.ColumnList()
+	_, renameErr := Pairs("--rename", o.Rename)
+	_, rulesErr := o.Rules()
+	_, ageErr := o.Age()
+	if err := cmp.Or(patternErr, columnsErr, renameErr, rulesErr, ageErr); err != nil {
+		return err
+	}
+	for _, condition := range o.Where {
+		if _, err := sqltext.Statement(condition); err != nil {
+			return fmt.Errorf("--where %q: %w", condition, err)
+		}
+	}
+	if o.Limit != nil && *o.Limit < 0 {
+		return errors.New("--limit must not be negative")
+	}
+	if o.As != "" {
+		if _, err := tablename.Parse(o.As); err != nil {
+			return fmt.Errorf("--as: %w", err)
+		}
+	}
+	return nil
+}
+
+var lookaround = regexp.MustCompile(`\(\?<?[=!]`)
+
+// Patterns compiles the values of --drop or --keep.
+func Patterns(texts []string) ([]*regexp.Regexp, error) {
+	patterns := make([]*regexp.Regexp, len(texts))
+	for i, text := range texts {
+		var err error
+		if patterns[i], err = regexp.Compile(text); err == nil {
+			continue
+		}
+		err = fmt.Errorf("pattern %q: %w", text, err)
+		if lookaround.MatchString(text) {
+			err = fault.Hint(err, "patterns are Go's, which have no lookahead or lookbehind; combine --drop and --keep instead")
+		}
+		return nil, err
+	}
+	return patterns, nil
+}
+
+// Rules is a Conversion, parsed.
+type Rules struct {
+	Types        map[string]coltype.Type
+	Numeric      string         // "decimal", "float64" or "text"
+	Zone         *time.Location // nil keeps timestamps naive
+	NullBadValue bool
+}
+
+// Rules parses the options. Of two casts of one column, the later wins.
+func (c Conversion) Rules() (Rules, error) {
+	rules := Rules{Types: map[string]coltype.Type{}, Numeric: strings.ToLower(cmp.Or(c.Numeric, "decimal"))}
+	pairs, err := Pairs("--type", c.Type)
+	if err != nil {
+		return rules, err
+	}
+	for _, pair := range pairs {
+		if rules.Types[pair.Column], err = coltype.Parse(pair.Value); err != nil {
+			return rules, fmt.Errorf("--type %s: %w", pair.Column, err)
+		}
+	}
+	if !slices.Contains([]string{"decimal", "float64", "text"}, rules.Numeric) {
+		return rules, fmt.Errorf("--numeric must be decimal, float64 or text, not %q", c.Numeric)
+	}
+	switch strings.ToLower(c.BadValues) {
+	case "", "fail":
+	case "null":
+		rules.NullBadValue = true
+	default:
+		return rules, fmt.Errorf("--bad-values must be fail or null, not %q", c.BadValues)
+	}
+	switch strings.ToLower(c.TZ) {
+	case "none":
+	case "", "utc", "etc/utc":
+		rules.Zone = time.UTC
+	default:
+		// "Local" would make the file depend on the machine.
+		if rules.Zone, err = time.LoadLocation(c.TZ); err != nil || rules.Zone == time.Local {
+			return rules, fault.Hint(fmt.Errorf("--tz: unknown time zone %q", c.TZ),
+				"give a name such as America/New_York, with its capitals, or UTC or none")
+		}
+	}
+	return rules, nil
+}
+
+// Target returns the type that a column of type source is exported as.
+func (r Rules) Target(column string, source coltype.Type) coltype.Type {
+	target, cast := r.Types[column]
+	if !cast {
+		target = source
+		if source.Kind == coltype.Numeric || source.Kind == coltype.Money {
+			switch r.Numeric {
+			case "float64":
+				target = coltype.Type{Kind: coltype.Float64, Array: source.Array}
+			case "text":
+				target = coltype.Type{Kind: coltype.Numeric, Array: source.Array}
+			}
+		}
+	}
+	if target.Kind == coltype.Timestamp && r.Zone != nil {
+		target.Kind = coltype.TimestampTZ
+	}
+	return target
+}
+
+var ageUnits = map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
+
+// Age returns --max-age, or 0 if there is none.
+func (f Freshness) Age() (time.Duration, error) {
+	if f.MaxAge == "" {
+		return 0, nil
+	}
+	last := len(f.MaxAge) - 1
+	count, err := strconv.ParseFloat(f.MaxAge[:last], 64)
+	age := count * float64(ageUnits[f.MaxAge[last]|0x20])
+	if err != nil || !(age >= 1 && age < 1<<62) {
+		return 0, fmt.Errorf("--max-age must be a positive number and a unit (s, m, h, d or w), such as 7d, not %q", f.MaxAge)
+	}
+	return time.Duration(age), nil
+}

@@ -1,0 +1,80 @@
+// Package report writes what a stage has to say on stderr, and remembers
+// whether any table failed.
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/term"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// Reporter is safe for concurrent use. Set its fields before the first call.
+type Reporter struct {
+	Program string
+	Out     io.Writer
+	Quiet   bool // errors only
+	Verbose bool
+	// TallyPath names the file in which the stages of one script run record
+	// each table's outcome. It is empty outside a script.
+	TallyPath string
+
+	failed atomic.Bool
+}
+
+// IsTerminal reports whether stream is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Notef prints one line, unless the user asked for quiet.
+func (r *Reporter) Notef(format string, args ...any) {
+	if !r.Quiet {
+		r.print(r.Program + ": " + fmt.Sprintf(format, args...) + "\n")
+	}
+}
+
+// Detailf prints one line if the user asked for --verbose.
+func (r *Reporter) Detailf(format string, args ...any) {
+	if r.Verbose {
+		r.Notef(format, args...)
+	}
+}
+
+// Error prints err with its hints and makes the stage's exit status 1.
+func (r *Reporter) Error(err error) {
+	r.failed.Store(true)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: error: %v\n", r.Program, err)
+	for _, hint := range fault.Hints(err) {
+		fmt.Fprintf(&text, "%s: hint: %s\n", r.Program, hint)
+	}
+	r.print(text.String())
+}
+
+// Fail reports that one table failed while the stage goes on with the others.
+// table is empty for an unnamed query.
+func (r *Reporter) Fail(table string, err error) {
+	r.Count(table, Failed)
+	if table != "" {
+		err = fmt.Errorf("%s: %w", table, err)
+	}
+	r.Error(err)
+}
+
+// HasFailed reports whether Error or Fail was called.
+func (r *Reporter) HasFailed() bool { return r.failed.Load() }
+
+// print uses one write, so that the lines of a pipeline's stages do not mix.
+func (r *Reporter) print(text string) {
+	if IsTerminal(r.Out) {
+		text = "\r\x1b[K" + text // another stage may be drawing a progress bar
+	}
+	_, _ = io.WriteString(r.Out, text) // there is nowhere left to report this
+}

@@ -1,0 +1,183 @@
+package stream
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/dustin/go-humanize"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// Limits on one IPC message.
+const (
+	MaxMetadataSize = 64 << 20
+	MaxBodySize     = 4 << 30
+)
+
+var (
+	// ErrAborted is returned for a table whose producer gave it up.
+	ErrAborted = errors.New("the stage that was sending it failed")
+	// ErrCutOff is returned for input that ends inside a table.
+	ErrCutOff = errors.New("the Arrow stream is cut off before its end marker")
+
+	errEndOfTable = errors.New("end of table")
+	errEndOfInput = errors.New("end of input")
+)
+
+// frame is a message, or in err what stood in its place.
+type frame struct {
+	message *ipc.Message
+	reuse   []byte // its body, if nothing refers to that past the next message
+	err     error
+}
+
+// frames reads messages in a goroutine of its own, one ahead of their use, so
+// that the pipe drains meanwhile and a wait for input can be interrupted.
+type frames struct {
+	ctx     context.Context
+	arrived chan frame
+	spare   chan []byte
+	peeked  *frame
+	inUse   []byte
+}
+
+func readFrames(ctx context.Context, r io.Reader) *frames {
+	growPipe(r)
+	f := &frames{ctx: ctx, arrived: make(chan frame), spare: make(chan []byte, 2)}
+	go func() {
+		in := bufio.NewReader(r)
+		for more := true; more; {
+			var next frame
+			next.err = f.read(in, &next)
+			more = !isFinal(next.err)
+			select {
+			case f.arrived <- next:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return f
+}
+
+// isFinal reports whether no frame follows the one with this error.
+func isFinal(err error) bool {
+	return err != nil && !errors.Is(err, errEndOfTable) && !errors.Is(err, ErrAborted)
+}
+
+func (f *frames) peek() frame {
+	if f.peeked == nil {
+		select {
+		case next := <-f.arrived:
+			f.peeked = &next
+		case <-f.ctx.Done():
+			f.peeked = &frame{err: context.Cause(f.ctx)}
+		}
+	}
+	return *f.peeked
+}
+
+// next returns a frame that is valid until the next call.
+func (f *frames) next() frame {
+	if f.inUse != nil {
+		select {
+		case f.spare <- f.inUse:
+		default:
+		}
+	}
+	next := f.peek()
+	if f.inUse = next.reuse; !isFinal(next.err) {
+		f.peeked = nil
+	}
+	return next
+}
+
+func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
+	defer fault.Recover(&err, "malformed Arrow message")
+	prefix, err := in.Peek(8)
+	switch {
+	case len(prefix) == 0 && errors.Is(err, io.EOF):
+		return errEndOfInput
+	case len(prefix) >= 4 && string(prefix[:4]) != endMarker[:4]:
+		return notArrow(string(prefix))
+	case err != nil:
+		return cutOff(err)
+	}
+	size := int64(binary.LittleEndian.Uint32(prefix[4:]))
+	_, _ = in.Discard(8) // they were peeked
+	if size == 0 {
+		return errEndOfTable
+	}
+	metadata, err := readBytes(in, nil, size, MaxMetadataSize)
+	if err != nil {
+		return err
+	}
+	if string(metadata) == abortText {
+		return ErrAborted
+	}
+	header := ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(nil))
+	var body []byte
+	isBatch := header.Type() == ipc.MessageRecordBatch // a dictionary's body outlives its message
+	if isBatch {
+		select {
+		case body = <-f.spare:
+		default:
+		}
+	}
+	if body, err = readBytes(in, body, header.BodyLen(), MaxBodySize); err != nil {
+		return err
+	}
+	if isBatch {
+		next.reuse = body
+	}
+	next.message = ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(slices.Clip(body)))
+	return nil
+}
+
+// readBytes grows buffer as bytes arrive, so a false size claims no memory.
+func readBytes(in io.Reader, buffer []byte, size, limit int64) ([]byte, error) {
+	if size < 0 || size > limit {
+		return nil, fault.Hint(fmt.Errorf("an Arrow message of %s is past the limit of %s",
+			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limit))), "send smaller batches")
+	}
+	for buffer = buffer[:0]; int64(len(buffer)) < size; {
+		have := len(buffer)
+		step := int(min(size-int64(have), int64(max(have, cap(buffer)-have, 32<<20))))
+		if cap(buffer) < have+step {
+			buffer = slices.Grow(buffer, step+step/8) // batches vary a little in size
+		}
+		buffer = buffer[:have+step]
+		if _, err := io.ReadFull(in, buffer[have:]); err != nil {
+			return nil, cutOff(err)
+		}
+	}
+	return buffer, nil
+}
+
+func cutOff(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return ErrCutOff
+	}
+	return err
+}
+
+func notArrow(prefix string) error {
+	err := errors.New("the input is not an Arrow IPC stream")
+	switch prefix[:4] {
+	case "ARRO":
+		return fault.Hint(err, "it is in Arrow's file format; write the stream format instead")
+	case "PAR1":
+		return fault.Hint(err, "it is a Parquet file, which pqarrow turns into a stream")
+	case "-- p":
+		return fault.Hint(err, "it is a plan, which pgarrow turns into a stream")
+	}
+	return err
+}

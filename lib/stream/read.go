@@ -1,0 +1,169 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/progress"
+	"github.com/pqpipe/pqpipe/lib/report"
+)
+
+// Table is one table as it arrives.
+type Table struct {
+	Schema *arrow.Schema
+	Facts  facts.Table
+	// Progress counts the rows that Next has returned.
+	Progress *progress.Bar
+
+	frames  *frames
+	batches *ipc.Reader
+	alone   bool  // no other table may follow
+	end     error // the frame that ended it
+}
+
+// Next returns the next batch, valid until the call after it. It returns io.EOF
+// only when the table is whole: a consumer must keep nothing before that.
+func (t *Table) Next() (arrow.RecordBatch, error) {
+	if t.end == nil && t.batches.Next() {
+		batch := t.batches.RecordBatch()
+		t.Progress.Add(batch.NumRows())
+		return batch, nil
+	}
+	t.Progress.Clear()
+	switch {
+	case t.end == nil:
+		return nil, fmt.Errorf("malformed Arrow stream: %w", t.batches.Err())
+	case !errors.Is(t.end, errEndOfTable):
+		return nil, t.end
+	case t.alone && !errors.Is(t.frames.peek().err, errEndOfInput):
+		if err := t.frames.peek().err; isFinal(err) {
+			return nil, err
+		}
+		return nil, errSeveral
+	}
+	return nil, io.EOF
+}
+
+// messages feeds one table's frames to ipc.Reader.
+type messages struct{ *Table }
+
+func (messages) Retain()  {}
+func (messages) Release() {}
+
+func (m messages) Message() (*ipc.Message, error) {
+	next := m.frames.next()
+	if m.end = next.err; errors.Is(m.end, errEndOfInput) {
+		m.end = ErrCutOff
+	}
+	return next.message, m.end
+}
+
+var errSeveral = errors.New("the input holds more than one table, and the destination takes exactly one")
+
+type fatal struct{ error }
+
+func (f fatal) Unwrap() error { return f.error }
+
+// Fatal marks a consumer's error, such as a failed login, as one that stops
+// all the tables.
+func Fatal(err error) error { return fatal{err} }
+
+// Each calls consume for every table in r. A table that fails is reported and
+// the rest go on; one that was aborted and then sent whole is no failure. The
+// error returned is one that ended the input.
+func Each(ctx context.Context, r io.Reader, reporter *report.Reporter, consume func(*Table) error) error {
+	return each(ctx, r, reporter, false, consume)
+}
+
+// One is Each for input that must hold exactly one table. If a second follows,
+// the first does not count as whole.
+func One(ctx context.Context, r io.Reader, reporter *report.Reporter, consume func(*Table) error) error {
+	return each(ctx, r, reporter, true, consume)
+}
+
+func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone bool, consume func(*Table) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	frames := readFrames(ctx, r)
+	var aborted []string // and not sent again so far
+	defer func() {
+		for _, name := range aborted {
+			reporter.Fail(name, fmt.Errorf("not written: %w", ErrAborted))
+		}
+	}()
+	for seen := false; ; seen = true {
+		if errors.Is(frames.peek().err, errEndOfInput) {
+			if alone && !seen {
+				return errors.New("the input holds no table, and the destination takes exactly one")
+			}
+			return nil
+		}
+		table := &Table{frames: frames, alone: alone}
+		if err := table.open(); errors.Is(err, ErrAborted) && !alone {
+			reporter.Error(fmt.Errorf("a table was not written: %w", err))
+			continue
+		} else if err != nil {
+			return err
+		}
+		name := table.Facts.Name.String()
+		if alone && seen && !slices.Contains(aborted, name) {
+			return errSeveral
+		}
+		// Unnamed queries cannot be told apart, so only the one before can be meant.
+		if i := slices.Index(aborted, name); i >= 0 {
+			aborted = slices.Delete(aborted, i, i+1)
+		}
+		table.Progress = progress.Start(reporter, name, table.Facts.EstimatedRows)
+		err := table.feed(consume)
+		table.Progress.Clear()
+		switch {
+		case err == nil:
+		case errors.Is(table.end, ErrAborted):
+			aborted = append(aborted, name)
+		case alone || isFinal(table.end) || errors.As(err, new(fatal)) || ctx.Err() != nil:
+			reporter.Count(name, report.Failed)
+			return named(name, err)
+		default:
+			reporter.Fail(name, err)
+		}
+		for table.end == nil {
+			_, _ = messages{table}.Message() // skip what the consumer left
+		}
+		if isFinal(table.end) {
+			return named(name, table.end)
+		}
+	}
+}
+
+func named(name string, err error) error {
+	if name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func (t *Table) open() (err error) {
+	if t.batches, err = ipc.NewReaderFromMessageReader(messages{t}, ipc.WithEnsureNativeEndian(true)); err != nil {
+		if errors.Is(t.end, errEndOfTable) {
+			return errors.New("malformed Arrow stream: an end marker without a schema")
+		}
+		return cmp.Or(t.end, fmt.Errorf("malformed Arrow stream: %w", err))
+	}
+	t.Schema = t.batches.Schema()
+	t.Facts = facts.FromMetadata(t.Schema.Metadata().Keys(), t.Schema.Metadata().Values())
+	return nil
+}
+
+func (t *Table) feed(consume func(*Table) error) (err error) {
+	defer fault.Recover(&err, "malformed Arrow data")
+	return consume(t)
+}

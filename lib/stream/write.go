@@ -1,0 +1,106 @@
+// Package stream reads and writes tables as Arrow IPC streams, back to back.
+// It adds what the format leaves open: a stream is whole only with its end
+// marker, and a producer that fails says so with an abort marker.
+package stream
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+)
+
+// abortText fills a message's metadata. Read as a flatbuffer, its root lies far
+// outside it, so every Arrow reader raises an error.
+const abortText = "pqpipe: aborted."
+
+// AbortMarker stands in place of a failed table's end marker.
+const AbortMarker = "\xff\xff\xff\xff\x10\x00\x00\x00" + abortText
+
+const endMarker = "\xff\xff\xff\xff\x00\x00\x00\x00"
+
+// Writer writes tables. Each starts with Begin and closes with End or Abort.
+type Writer struct {
+	out    *bufio.Writer
+	schema *arrow.Schema
+	table  *ipc.Writer
+	size   int64
+	err    error
+}
+
+// NewWriter returns a Writer on w.
+func NewWriter(w io.Writer) *Writer {
+	growPipe(w)
+	return &Writer{out: bufio.NewWriterSize(w, 256<<10)}
+}
+
+// Begin sends the schema at once, so the reader can name the table if it fails.
+func (w *Writer) Begin(schema *arrow.Schema) error {
+	w.schema, w.size = schema, 0
+	w.table = ipc.NewWriterWithPayloadWriter(payloads{w}, ipc.WithSchema(schema))
+	payload := ipc.GetSchemaPayload(schema, nil)
+	defer payload.Release()
+	return w.flush(w.send(payload))
+}
+
+// Write sends a batch. Its buffers may be reused as soon as Write returns.
+func (w *Writer) Write(batch arrow.RecordBatch) error { return w.flush(w.table.Write(batch)) }
+
+// End marks the table as whole.
+func (w *Writer) End() error { return w.finish(endMarker) }
+
+// Abort tells the reader to drop the table. Without a Begin before it, it
+// stands for a table that failed before its schema was known.
+func (w *Writer) Abort() error { return w.finish(AbortMarker) }
+
+// Open reports whether a table has begun and not ended.
+func (w *Writer) Open() bool { return w.table != nil }
+
+// Size returns the bytes of the latest table.
+func (w *Writer) Size() int64 { return w.size }
+
+// Err returns the output's failure, after which nothing more can be written.
+func (w *Writer) Err() error { return w.err }
+
+func (w *Writer) finish(marker string) error {
+	w.table = nil
+	_, err := w.out.WriteString(marker)
+	return w.flush(err)
+}
+
+func (w *Writer) flush(err error) error {
+	if flushErr := w.out.Flush(); flushErr != nil {
+		w.err = fmt.Errorf("writing the Arrow stream: %w", flushErr)
+		return w.err
+	}
+	return err
+}
+
+func (w *Writer) send(payload ipc.Payload) error {
+	_, err := payload.WritePayload(counted{w})
+	return err
+}
+
+type counted struct{ *Writer }
+
+func (c counted) Write(p []byte) (int, error) {
+	c.size += int64(len(p))
+	return c.out.Write(p)
+}
+
+// payloads receives ipc.Writer's messages. That writer holds the schema back
+// until the first batch, and would end even a failed stream with the end marker.
+type payloads struct{ *Writer }
+
+func (payloads) Start() error { return nil }
+func (payloads) Close() error { return nil }
+
+func (p payloads) WritePayload(payload ipc.Payload) error {
+	if p.schema != nil {
+		p.schema = nil // the first payload is the schema, which Begin has sent
+		return nil
+	}
+	return p.send(payload)
+}

@@ -1,0 +1,87 @@
+// Package textfile reads the text files that people write: UTF-8, with or
+// without a byte-order mark, or UTF-16 with one.
+package textfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// MaxSize is the limit on a table list, an SQL file, a plan or a settings file.
+const MaxSize = 16 << 20
+
+// ErrTooLarge is returned for text past MaxSize.
+var ErrTooLarge = fmt.Errorf("larger than the limit of %s", humanize.IBytes(MaxSize))
+
+var errNotText = fault.Hint(errors.New("not UTF-8 text"), "save the file as UTF-8")
+
+// NewReader returns r as UTF-8 without a byte-order mark. Pass what it gives,
+// and its error, through Check.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator))
+}
+
+// Check explains the error, or the NUL byte, that binary input leads to.
+func Check(text string, err error) error {
+	if errors.Is(err, encoding.ErrInvalidUTF8) || strings.ContainsRune(text, 0) {
+		return errNotText
+	}
+	return err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// UnixLines returns text with every line ending as "\n".
+func UnixLines(text string) string { return lineEnds.Replace(text) }
+
+// ReadAll returns all of r as UTF-8 with Unix line endings.
+func ReadAll(r io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(NewReader(r), MaxSize+1))
+	if err := Check(string(text), err); err != nil {
+		return "", err
+	}
+	if len(text) > MaxSize {
+		return "", ErrTooLarge
+	}
+	return UnixLines(string(text)), nil
+}
+
+// Read is ReadAll for a file, or for stdin if path is "-".
+func Read(ctx context.Context, path string) (string, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return "", err
+		}
+		defer file.Close()
+	}
+	text, err := ReadAll(Interruptible(ctx, file))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return text, nil
+}
+
+// Interruptible returns a reader of r that fails once ctx ends, even while r
+// is blocked, as an idle pipe or terminal is.
+func Interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out
+}
