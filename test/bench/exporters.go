@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/parquet/file"
+)
+
+// floor drains a table's binary COPY over one connection.
+func floor(t table) contender {
+	return drain("floor, 1 connection", t, "SELECT * FROM "+t.String())
+}
+
+// splitFloor drains it over two, each taking half of the pages.
+func splitFloor(t table) contender {
+	half := func(comparison string) string {
+		return fmt.Sprintf("SELECT * FROM %s WHERE ctid %s '(%d,0)'", t.base(), comparison, t.pages/2)
+	}
+	return drain("floor, 2 connections", t, half("<"), half(">="))
+}
+
+func drain(name string, t table, queries ...string) contender {
+	return contender{name: name, command: append([]string{"drain"}, queries...),
+		check: func(_, stdout string) (int64, error) {
+			rows, err := strconv.ParseInt(strings.TrimSpace(stdout), 10, 64)
+			if err != nil {
+				return 0, err
+			}
+			return 0, t.checkRows(rows)
+		}}
+}
+
+// pqpipe exports a table as users do, through the script.
+func pqpipe(t table, flags ...string) contender {
+	return contender{name: strings.Join(append([]string{"db-to-pq"}, flags...), " "),
+		command: append([]string{"db-to-pq", t.String()}, flags...), check: t.checkFile}
+}
+
+// peerExports returns a contender for each installed peer.
+func (b *bench) peerExports(t table) []contender {
+	var contenders []contender
+	for _, name := range b.peers {
+		contenders = append(contenders, contender{name: name,
+			command: b.peerCommand(name, "export", t.schema, t.name), check: t.checkFile})
+	}
+	return contenders
+}
+
+// peerCommand gives a peer the user's HOME, where DuckDB keeps its extensions.
+func (b *bench) peerCommand(args ...string) []string {
+	return append([]string{"/usr/bin/env", "HOME=" + os.Getenv("HOME"), b.Python, filepath.Join(b.source, "peers.py")}, args...)
+}
+
+func (b *bench) findPeers() error {
+	if slices.Contains(b.Peers, "none") {
+		return nil
+	}
+	if b.Python == "" {
+		fmt.Println("\nPeers: all absent, as no Python was given (PEER_PYTHON).")
+		return nil
+	}
+	var notes []string
+	for _, name := range b.Peers {
+		probe := b.command(b.server, b.scratch, b.peerCommand(name, "version")...)
+		probe.Stderr = os.Stderr
+		out, err := probe.Output()
+		if err != nil {
+			return fmt.Errorf("looking for %s: %w", name, err)
+		}
+		version := strings.TrimSpace(string(out))
+		if version != "absent" {
+			b.peers = append(b.peers, name)
+		}
+		notes = append(notes, name+" "+version)
+	}
+	fmt.Printf("\nPeers: %s.\n", strings.Join(notes, "; "))
+	return nil
+}
+
+// checkFile checks the table's file in the repository at dir.
+func (t table) checkFile(dir, _ string) (int64, error) {
+	path := filepath.Join(dir, t.schema, t.name+".parquet")
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	reader, err := file.OpenParquetFile(path, false)
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	return info.Size(), t.checkRows(reader.NumRows())
+}
+
+func (t table) checkRows(rows int64) error {
+	if rows != t.rows {
+		return fmt.Errorf("delivered %d rows of %d", rows, t.rows)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+"""Runs the benchmark's peers, each with its default settings.
+
+    peers.py PEER version               prints its version, or "absent"
+    peers.py PEER export SCHEMA TABLE   writes SCHEMA/TABLE.parquet
+
+The PG* variables name the server. Imports are local, so that a peer pays for its own alone.
+"""
+
+import os
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+
+def adbc_version() -> str:
+    import adbc_driver_postgresql
+    import pyarrow
+
+    return f"{adbc_driver_postgresql.__version__} with pyarrow {pyarrow.__version__}"
+
+
+def adbc_export(schema: str, table: str) -> None:
+    import adbc_driver_postgresql.dbapi
+    import pyarrow.parquet
+
+    with adbc_driver_postgresql.dbapi.connect("postgresql://") as connection, connection.cursor() as cursor:
+        cursor.execute(f"SELECT * FROM {schema}.{table}")
+        batches = cursor.fetch_record_batch()
+        with pyarrow.parquet.ParquetWriter(f"{schema}/{table}.parquet", batches.schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+
+
+def duckdb_connect() -> Any:
+    import duckdb
+
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    try:
+        connection.load_extension("postgres")
+    except duckdb.IOException as error:
+        raise ImportError("DuckDB's postgres extension is not installed") from error
+    return connection
+
+
+def duckdb_version() -> str:
+    return str(duckdb_connect().sql("SELECT version()").fetchone()[0])
+
+
+def duckdb_export(schema: str, table: str) -> None:
+    connection = duckdb_connect()
+    connection.execute(f"ATTACH '' AS source (TYPE postgres, READ_ONLY, SCHEMA '{schema}')")
+    connection.execute(f"COPY source.{schema}.{table} TO '{schema}/{table}.parquet'")
+
+
+def db2pq_version() -> str:
+    duckdb_connect()  # its default engine
+    return metadata.version("db2pq")
+
+
+def db2pq_export(schema: str, table: str) -> None:
+    import db2pq
+
+    env = os.environ
+    db2pq.db_to_pq(
+        table, schema, user=env["PGUSER"], host=env["PGHOST"], port=int(env["PGPORT"]), database=env["PGDATABASE"]
+    )
+
+
+PEERS = {
+    "adbc": (adbc_version, adbc_export),
+    "duckdb": (duckdb_version, duckdb_export),
+    "db2pq": (db2pq_version, db2pq_export),
+}
+
+
+def main(peer: str, action: str, *names: str) -> None:
+    version, export = PEERS[peer]
+    if action == "export":
+        schema, table = names
+        Path(schema).mkdir()
+        export(schema, table)
+        return
+    try:
+        print(version())
+    except ImportError:
+        print("absent")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
