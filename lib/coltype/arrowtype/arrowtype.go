@@ -34,6 +34,10 @@ var byKind = map[coltype.Kind]arrow.DataType{
 // the narrowest width that holds them; files still read as decimal128.
 func Of(t coltype.Type) arrow.DataType {
 	if t.Array {
+		// Polars 1.44 silently misreads narrower decimals inside a list.
+		if precision, scale, ok := t.Decimal(); ok {
+			return arrow.ListOf(&arrow.Decimal128Type{Precision: int32(precision), Scale: int32(scale)})
+		}
 		return arrow.ListOf(Of(t.Element()))
 	}
 	if digits, places, ok := t.Decimal(); ok {
