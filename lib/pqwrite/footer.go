@@ -1,0 +1,122 @@
+package pqwrite
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/apache/thrift/lib/go/thrift"
+
+	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
+)
+
+// footer collects a file's metadata. It keeps finished row groups serialised, in a sixth
+// of the memory of arrow-go's structs.
+type footer struct {
+	builder   *metadata.FileMetaDataBuilder
+	rowGroups [][]byte
+}
+
+func newFooter(stored *schema.Schema, readAs *arrow.Schema, codec compress.Compression) (*footer, error) {
+	var pairs metadata.KeyValueMetadata
+	facts := readAs.Metadata()
+	for i, key := range facts.Keys() {
+		if key == arrowschema.Key {
+			continue // it describes the file that the rows came from
+		}
+		if pairs.Append(key, facts.Values()[i]) != nil {
+			return nil, fmt.Errorf("the table's metadata under the key %q is not UTF-8 text", key)
+		}
+	}
+	if err := pairs.Append(arrowschema.Key, arrowschema.Encode(readAs)); err != nil {
+		return nil, err
+	}
+	// Readers trust statistics only from a writer that reads "name version 1.2.3".
+	properties := parquet.NewWriterProperties(parquet.WithCompression(codec), parquet.WithCreatedBy("pqpipe with "+parquet.DefaultCreatedBy))
+	return &footer{builder: metadata.NewFileMetadataBuilder(stored, properties, pairs)}, nil
+}
+
+func (f *footer) startRowGroup(rows int) *metadata.RowGroupMetaDataBuilder {
+	group := f.builder.AppendRowGroup()
+	group.SetNumRows(rows)
+	return group
+}
+
+func (f *footer) endRowGroup(group *metadata.RowGroupMetaDataBuilder) error {
+	if err := group.Finish(0, 0); err != nil {
+		return err
+	}
+	meta, err := f.builder.Finish()
+	if err != nil {
+		return err
+	}
+	// The ordinal is optional, serves encryption, and has only 16 bits.
+	meta.RowGroups[0].Ordinal = nil
+	buffer := thrift.NewTMemoryBuffer()
+	if err := meta.RowGroups[0].Write(context.Background(), thrift.NewTCompactProtocolConf(buffer, nil)); err != nil {
+		return err
+	}
+	f.rowGroups = append(f.rowGroups, bytes.Clone(buffer.Bytes()))
+	return nil
+}
+
+func (f *footer) writeTo(w io.Writer, rows int64) error {
+	meta, err := f.builder.Finish()
+	if err != nil {
+		return err
+	}
+	meta.NumRows = rows
+	buffer := thrift.NewTMemoryBuffer()
+	protocol := &rowGroupMarker{TProtocol: thrift.NewTCompactProtocolConf(buffer, nil), buffer: buffer, count: len(f.rowGroups)}
+	if err := meta.Write(context.Background(), protocol); err != nil {
+		return err
+	}
+	parts := slices.Concat([][]byte{buffer.Bytes()[:protocol.position]}, f.rowGroups, [][]byte{buffer.Bytes()[protocol.position:]})
+	var size int64
+	for _, part := range parts {
+		size += int64(len(part))
+	}
+	if size > math.MaxInt32 {
+		return errors.New("the file has too many row groups for a Parquet footer")
+	}
+	parts = append(parts, append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
+	for _, part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rowGroupMarker serialises a footer without row groups as one that has count of them,
+// and notes the position at which they belong.
+type rowGroupMarker struct {
+	thrift.TProtocol
+	buffer          *thrift.TMemoryBuffer
+	field           string
+	count, position int
+}
+
+func (m *rowGroupMarker) WriteFieldBegin(ctx context.Context, name string, kind thrift.TType, id int16) error {
+	m.field = name
+	return m.TProtocol.WriteFieldBegin(ctx, name, kind, id)
+}
+
+func (m *rowGroupMarker) WriteListBegin(ctx context.Context, kind thrift.TType, size int) error {
+	if m.field != "row_groups" {
+		return m.TProtocol.WriteListBegin(ctx, kind, size)
+	}
+	err := m.TProtocol.WriteListBegin(ctx, kind, m.count)
+	m.position = m.buffer.Len()
+	return err
+}

@@ -1,0 +1,105 @@
+package chunk
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
+
+	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
+)
+
+// The choice is among PLAIN, a dictionary and, for integers, DELTA_BINARY_PACKED. Those are
+// what pyarrow, Polars, DuckDB and Spark all read; Spark's vectorized reader has no BYTE_STREAM_SPLIT.
+
+const (
+	// smallBits is the cost per value up to which no dictionary is tried.
+	smallBits = 4
+	// A dictionary is judged on each page from a chunk's minSample-th value until it has seen maxSample.
+	minSample, maxSample = 256, 2048
+	// plainShare is the part of PLAIN values that is expected to remain after compression.
+	plainShare = 0.7
+)
+
+// encodingFor returns the encoding of the page b. For a dictionary it leaves the indices in e.
+// A chunk uses a dictionary from its first page or never, which is all that some readers handle.
+func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parquet.Encoding {
+	direct, directBits := c.directEncoding(b)
+	if c.values == 0 && directBits > smallBits {
+		c.dictionary, c.indexed = newDictionary(c.layout), true
+	}
+	if !c.indexed {
+		return direct
+	}
+	known, indices := c.dictionary.count, e.indicesFor(b.Count)
+	c.indexed = c.dictionary.index(indices, b.Values)
+	// A sparse column shows what it is like only over several pages.
+	tooEarly := b.Count == 0 || (c.values+b.Count < minSample && pagesToCome > 1)
+	if c.indexed && c.values < maxSample && !tooEarly {
+		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < directBits
+	}
+	if c.indexed {
+		return parquet.Encodings.RLEDict
+	}
+	if c.values == 0 {
+		c.dictionary.release()
+		c.dictionary = nil
+	}
+	return direct
+}
+
+// directEncoding returns the best encoding of b without a dictionary, and its bits per value.
+func (c *Column) directEncoding(b *shred.Buffer) (parquet.Encoding, float64) {
+	if b.Count == 0 || c.column.PhysicalType() == parquet.Types.Boolean {
+		return parquet.Encodings.Plain, 0
+	}
+	plainBits, deltaBits := plainShare*8*float64(len(b.Values))/float64(b.Count), math.Inf(1)
+	switch c.column.PhysicalType() {
+	case parquet.Types.Int32:
+		deltaBits = sampleDeltaBits(arrow.GetData[int32](b.Values))
+	case parquet.Types.Int64:
+		deltaBits = sampleDeltaBits(arrow.GetData[int64](b.Values))
+	}
+	if deltaBits < plainBits {
+		return parquet.Encodings.DeltaBinaryPacked, deltaBits
+	}
+	return parquet.Encodings.Plain, plainBits
+}
+
+// sampleDeltaBits estimates the bits per value under DELTA_BINARY_PACKED, which packs each
+// 32 differences to the width of their range.
+func sampleDeltaBits[T int32 | int64](values []T) float64 {
+	const block, samples = 32, 32
+	total, blocks := 0, 0
+	for at := 0; at+block < len(values); at += max(block, len(values)/samples) {
+		lowest := values[at+1] - values[at]
+		highest := lowest
+		for i := at + 1; i < at+block; i++ {
+			delta := values[i+1] - values[i]
+			lowest, highest = min(lowest, delta), max(highest, delta)
+		}
+		total += bits.Len64(uint64(int64(highest) - int64(lowest)))
+		blocks++
+	}
+	if blocks == 0 {
+		return math.Inf(1)
+	}
+	return float64(total) / float64(blocks)
+}
+
+// dictionaryBits estimates the bits per value of the rest of a chunk from one page, before which
+// d had known entries. It supposes that new entries keep thinning out as they did from the first
+// half of the page to the second.
+func dictionaryBits(d *dictionary, known int, indices []int32, pagesToCome int) float64 {
+	// Entries are numbered as they appear.
+	halfway := max(known, int(slices.Max(indices[:(len(indices)+1)/2]))+1)
+	early, late := float64(halfway-known), float64(d.count-halfway)
+	added := (early + late) * float64(pagesToCome)
+	if late < early {
+		added = early * (1 - math.Pow(late/early, float64(2*pagesToCome))) / (1 - late/early)
+	}
+	entryBits := plainShare * 8 * float64(len(d.values)) / float64(d.count)
+	return math.Ceil(math.Log2(float64(known)+added)) + entryBits*added/float64(len(indices)*pagesToCome)
+}

@@ -1,0 +1,46 @@
+package chunk
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/klauspost/compress/zstd"
+)
+
+// Compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
+type Compressor func(dst, src []byte) []byte
+
+var zstdEncoders [zstd.SpeedBestCompression + 1]pool[*zstd.Encoder]
+
+// NewCompressor returns the Compressor for a codec and one of its levels.
+func NewCompressor(codec compress.Compression, level int) (Compressor, error) {
+	switch codec {
+	case compress.Codecs.Uncompressed:
+		return func(dst, src []byte) []byte { return append(dst, src...) }, nil
+	case compress.Codecs.Zstd:
+		return zstdCompressor(zstd.EncoderLevelFromZstd(level)), nil
+	}
+	c, err := compress.GetCodec(codec)
+	if err != nil {
+		return nil, err
+	}
+	return func(dst, src []byte) []byte {
+		dst = slices.Grow(dst, int(c.CompressBound(int64(len(src)))))
+		return c.EncodeLevel(dst, src, level)
+	}, nil
+}
+
+// zstdCompressor differs from arrow-go's in that it leaves checksums to the page, keeps a
+// window no larger than a page, and does not entropy-code blocks in which nothing repeats.
+func zstdCompressor(level zstd.EncoderLevel) Compressor {
+	return func(dst, src []byte) []byte {
+		encoder, ok := zstdEncoders[level].get()
+		if !ok {
+			// Only an invalid option is an error.
+			encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
+				zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		}
+		defer zstdEncoders[level].put(encoder)
+		return encoder.EncodeAll(src, dst)
+	}
+}

@@ -1,0 +1,96 @@
+package chunk
+
+import (
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	blockBytes = 256 << 10
+	// A page of this size is compressed on a goroutine of its own, so that a table whose bytes
+	// are all in one column still uses every core.
+	largePageBytes = 384 << 10
+)
+
+// Spare memory is shared by all the files of a process.
+var (
+	blocks  pool[[]byte]
+	bodies  pool[[]byte]
+	outputs pool[[]byte]
+)
+
+// Store compresses the pages of a row group and holds them in blocks, which the next row group uses again.
+type Store struct {
+	compress   Compressor
+	background errgroup.Group
+
+	mu     sync.Mutex
+	blocks [][]byte
+	free   []byte // the rest of the last block
+}
+
+// NewStore returns a Store that compresses up to workers large pages at a time.
+func NewStore(compress Compressor, workers int) *Store {
+	s := &Store{compress: compress}
+	s.background.SetLimit(workers)
+	return s
+}
+
+// seal completes p with its body. It may keep *body and put another buffer in its place.
+func (s *Store) seal(p *page, body *[]byte) {
+	content := *body
+	if len(content) < largePageBytes {
+		s.keep(p, content)
+		return
+	}
+	s.background.Go(func() error {
+		s.keep(p, content)
+		bodies.put(content)
+		return nil
+	})
+	*body, _ = bodies.get()
+}
+
+func (s *Store) keep(p *page, body []byte) {
+	output, _ := outputs.get()
+	output = s.compress(output[:0], body)
+	defer outputs.put(output)
+	var room [64]byte
+	header := p.appendHeader(room[:0], len(body), output)
+	p.uncompressed = len(header) + len(body)
+
+	p.pieces = s.reserve(len(header) + len(output))
+	rest := output
+	for _, piece := range p.pieces {
+		n := copy(piece, header)
+		header, rest = header[n:], rest[copy(piece[n:], rest):]
+	}
+}
+
+func (s *Store) reserve(size int) (pieces [][]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for size > 0 {
+		if len(s.free) == 0 {
+			block, ok := blocks.get()
+			if !ok {
+				block = make([]byte, blockBytes)
+			}
+			s.blocks, s.free = append(s.blocks, block), block
+		}
+		n := min(size, len(s.free))
+		pieces, s.free, size = append(pieces, s.free[:n]), s.free[n:], size-n
+	}
+	return pieces
+}
+
+// Wait returns once every page is compressed.
+func (s *Store) Wait() { _ = s.background.Wait() }
+
+// Release gives up all pages.
+func (s *Store) Release() {
+	s.Wait()
+	blocks.put(s.blocks...)
+	s.blocks, s.free = nil, nil
+}

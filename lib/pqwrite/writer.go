@@ -1,0 +1,182 @@
+// Package pqwrite turns Arrow record batches into the bytes of a Parquet file.
+//
+// Write copies rows into a slab. While it fills the next one, each column of a full slab
+// becomes one compressed page, in parallel. Pages wait in memory until their row group is
+// complete, so a row group costs its compressed size and not that of its rows.
+//
+// The same rows and options give the same bytes, however the rows are cut into batches.
+package pqwrite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
+)
+
+const (
+	defaultRowGroupRows = 1 << 20
+	maxSlabRows         = 1 << 16
+
+	slabBytesPerColumn = 128 << 10
+	minSlabBytes       = 1 << 20
+	maxSlabBytes       = 16 << 20
+)
+
+var errClosed = errors.New("the Parquet writer is closed")
+
+// slab is the rows that become one page of each column.
+type slab struct {
+	columns      []shred.Buffer
+	rows, weight int
+}
+
+// Writer writes one Parquet file. Only Size is safe for concurrent use.
+type Writer struct {
+	shredder  *shred.Shredder
+	file      *file
+	slabBytes int
+	groupRows int
+
+	filling, encoding *slab
+	encoded           chan error // the outcome of encoding; nil while nothing runs
+	rows              int64
+	err               error // the first failure, or errClosed
+}
+
+// FileSchema returns schema as readers of the file will see it, or the reason why it cannot be written.
+func FileSchema(schema *arrow.Schema) (*arrow.Schema, error) {
+	shredder, err := shred.New(schema)
+	if err != nil {
+		return nil, err
+	}
+	return shredder.Arrow, nil
+}
+
+// NewWriter starts a file of the given schema, whose metadata goes into the footer.
+// The writer must be closed or aborted. Until then it may write to w from another goroutine.
+func NewWriter(w io.Writer, schema *arrow.Schema, opts Options) (*Writer, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	shredder, err := shred.New(schema)
+	if err != nil {
+		return nil, err
+	}
+	groupRows := cmp.Or(opts.RowGroupRows, defaultRowGroupRows)
+	f, err := newFile(w, shredder, opts, groupRows)
+	if err != nil {
+		return nil, err
+	}
+	columns := shredder.Parquet.NumColumns()
+	return &Writer{
+		shredder:  shredder,
+		file:      f,
+		slabBytes: min(max(columns*slabBytesPerColumn, minSlabBytes), maxSlabBytes),
+		groupRows: groupRows,
+		filling:   &slab{columns: make([]shred.Buffer, columns)},
+		encoding:  &slab{columns: make([]shred.Buffer, columns)},
+	}, nil
+}
+
+// Write adds the rows of batch, whose memory is free for reuse when it returns.
+// An error may be that of earlier rows. After one, the file cannot be completed.
+func (w *Writer) Write(batch arrow.RecordBatch) error {
+	if w.err == nil {
+		if w.err = w.write(batch); w.err != nil {
+			w.stop()
+		}
+	}
+	return w.err
+}
+
+func (w *Writer) write(batch arrow.RecordBatch) (err error) {
+	// arrow-go does not check the offsets and indices in a stream; the bounds checks of our slices do.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a batch is not valid Arrow data: %v", cause)
+		}
+	}()
+	rows := int(batch.NumRows())
+	if rows == 0 {
+		return nil
+	}
+	if err := w.shredder.Bind(batch); err != nil {
+		return err
+	}
+	for lo := 0; lo < rows; {
+		s := w.filling
+		room := min(maxSlabRows-s.rows, w.groupRows-int(w.rows%int64(w.groupRows)))
+		hi, weight := w.shredder.Fit(lo, min(rows, lo+room), w.slabBytes-s.weight)
+		if err := w.shredder.Append(s.columns, lo, hi); err != nil {
+			return err
+		}
+		s.rows, s.weight, w.rows = s.rows+hi-lo, s.weight+weight, w.rows+int64(hi-lo)
+		if hi-lo == room || s.weight >= w.slabBytes {
+			if err := w.handOver(); err != nil {
+				return err
+			}
+		}
+		lo = hi
+	}
+	return nil
+}
+
+// handOver starts encoding the slab that was being filled, once the one before it is done.
+func (w *Writer) handOver() error {
+	if err := w.wait(); err != nil {
+		return err
+	}
+	w.filling, w.encoding = w.encoding, w.filling
+	full, done := w.encoding, make(chan error, 1)
+	w.encoded = done
+	go func() { done <- w.file.addSlab(full, false) }()
+	return nil
+}
+
+func (w *Writer) wait() error {
+	if w.encoded == nil {
+		return nil
+	}
+	err := <-w.encoded
+	w.encoded = nil
+	return err
+}
+
+// Close writes the remaining rows and the footer, unless anything has failed. It does not close the destination.
+func (w *Writer) Close() error {
+	if w.err != nil {
+		return w.err
+	}
+	err := w.wait()
+	if err == nil {
+		err = w.file.finish(w.filling)
+	}
+	w.err = cmp.Or(err, errClosed)
+	w.stop()
+	return err
+}
+
+// Abort gives up the file, which is left without a footer. After Close it does nothing.
+func (w *Writer) Abort() {
+	if w.err == nil {
+		w.err = errClosed
+		w.stop()
+	}
+}
+
+func (w *Writer) stop() {
+	_ = w.wait() // the file is already lost, or complete
+	w.file.store.Release()
+	w.filling, w.encoding = nil, nil
+}
+
+// Rows returns how many rows Write has taken.
+func (w *Writer) Rows() int64 { return w.rows }
+
+// Size returns how many bytes have been written. It grows by row groups, and after Close it is the file's size.
+func (w *Writer) Size() int64 { return w.file.out.size.Load() }
