@@ -31,12 +31,12 @@ test: ## Run the Go tests, against a throwaway PostgreSQL
 
 interop: ## Exchange files and streams with pyarrow and Polars
 	@$(NEED) postgres python
-	go -C test run ./sandbox "$(CURDIR)/$(PYTHON_BIN)/python" -m pytest -q -p no:cacheprovider "$(CURDIR)/test/interop"
+	go -C test/interop test -count=1 -tags=interop
 
 lint: ## Check the Go, shell and Python source
 	@$(NEED) compiler python linters
 	go vet ./...
-	go -C test vet ./...
+	go -C test vet -tags=interop ./...
 	"$(LINT_BIN)/golangci-lint" run
 	cd test && "$(LINT_BIN)/golangci-lint" run
 	"$(LINT_BIN)/shellcheck" --external-sources --source-path=SCRIPTDIR \
