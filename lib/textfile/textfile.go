@@ -74,6 +74,24 @@ func Read(ctx context.Context, path string) (string, error) {
 	return text, nil
 }
 
+// ReadSettings is Read for a file of independent lines, such as .env, where a
+// byte that is not UTF-8 must spoil only its own line. Line endings are kept.
+func ReadSettings(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if err == nil && len(text) > MaxSize {
+		err = ErrTooLarge
+	}
+	if err := Check(string(text), err); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return string(text), nil
+}
+
 // Interruptible returns a reader of r that fails once ctx ends, even while r
 // is blocked, as an idle pipe or terminal is.
 func Interruptible(ctx context.Context, r io.Reader) io.Reader {

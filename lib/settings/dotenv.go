@@ -1,0 +1,117 @@
+package settings
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/joho/godotenv"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// line is the statement that sets one of our settings.
+type line struct {
+	number int
+	rest   string // what follows the name
+}
+
+const blank = `[ \t\x{A0}]`
+
+var (
+	namedLine = regexp.MustCompile(`^` + blank + `*(?i:export` + blank + `+|set` + blank + `+|\$env:)?([\w.-]+)(.*)`)
+	// longValue matches a quoted value of several lines, such as another program's key.
+	longValue = regexp.MustCompile(`^[^\n=#]+=[ \t]*(?:"[^"\n]*\n[^"]*"|'[^'\n]*\n[^']*')[ \t]*(?:\n|$)`)
+)
+
+// splitLines finds our settings, so that each is parsed apart from the rest of
+// the file. The last statement wins, and capitals win over other spellings.
+func splitLines(text string) map[string]line {
+	lines, inCapitals := map[string]line{}, map[string]bool{}
+	for number := 1; text != ""; {
+		first, _, _ := strings.Cut(text, "\n")
+		if match := namedLine.FindStringSubmatch(first); match != nil {
+			name := strings.ToUpper(match[1])
+			if inFile[name] != 0 && (name == match[1] || !inCapitals[name]) {
+				lines[name], inCapitals[name] = line{number, match[2]}, name == match[1]
+			}
+		}
+		size := min(max(len(first)+1, len(longValue.FindString(text))), len(text))
+		number += strings.Count(text[:size], "\n")
+		text = text[size:]
+	}
+	return lines
+}
+
+// No error quotes the line, which may hold a password.
+var (
+	errNotUTF8     = fault.Hint(errors.New("is not UTF-8 text"), "save the file as UTF-8")
+	errNoEquals    = fault.Hint(errors.New("is not followed by ="), "write NAME=value")
+	errCurlyQuote  = fault.Hint(errors.New("starts with a curly quote"), "use straight quotes: NAME='value'")
+	errQuotes      = literally("has a quote that is not closed, or text after the closing one")
+	errComment     = literally("has a # that may be a comment or part of the password")
+	errEscape      = literally("has a backslash in double quotes, which may be an escape or part of the password")
+	errVariable    = literally("refers to a variable, and only a path's leading $HOME is expanded")
+	errWindowsPath = fault.Hint(errors.New("is a Windows path"), "give a path of this machine")
+)
+
+func literally(problem string) error {
+	return fault.Hint(errors.New(problem), "text in single quotes is taken exactly as written: NAME='value'; any password fits in .pgpass (wrdsauth save)")
+}
+
+var (
+	assignment   = regexp.MustCompile(`^` + blank + `*[=:](` + blank + `*)(.*)`)
+	wholeQuoted  = regexp.MustCompile(`^('[^']*'|"[^"]*")` + blank + `*(?:#[^'"]*|[ \t]#.*)?$`)
+	comment      = regexp.MustCompile(blank + `#.*`)
+	variable     = regexp.MustCompile(`\$[{(A-Za-z_]`)
+	bracedName   = regexp.MustCompile(`\$\{\w+(?::?-[^}]*)?\}|^\$\(.*\)$`)
+	curlyOpening = regexp.MustCompile(`^[‘’“”„]`)
+
+	// godotenv expands $ and drops backslashes, so it sees stand-ins for them:
+	// code points that Unicode reserves for a program's internal use.
+	hide   = strings.NewReplacer("$", "\uFDD0", `\`, "\uFDD1")
+	reveal = strings.NewReplacer("\uFDD0", "$", "\uFDD1", `\`)
+)
+
+// value returns the value as it was written, or says why the line can be read
+// in two ways: shells and the dotenv libraries disagree on these forms.
+func (l line) value(kind kind) (string, error) {
+	match := assignment.FindStringSubmatch(l.rest)
+	switch {
+	case !utf8.ValidString(l.rest) || reveal.Replace(l.rest) != l.rest:
+		return "", errNotUTF8
+	case match == nil:
+		return "", errNoEquals
+	case curlyOpening.MatchString(match[2]):
+		return "", errCurlyQuote
+	}
+	text, quote := match[1]+match[2], match[2][:min(1, len(match[2]))]
+	if quote == `'` || quote == `"` {
+		quoted := wholeQuoted.FindStringSubmatch(match[2])
+		if quoted == nil {
+			return "", errQuotes
+		}
+		text = quoted[1]
+	} else if at := comment.FindStringIndex(text); at != nil {
+		if kind == secret {
+			return "", errComment
+		}
+		text = text[:at[0]]
+	}
+	parsed, err := godotenv.Unmarshal("V=" + hide.Replace(text))
+	if err != nil {
+		return "", errQuotes
+	}
+	value := reveal.Replace(parsed["V"])
+	switch {
+	case quote == `'`:
+	case kind == secret && quote == `"` && strings.Contains(value, `\`):
+		return "", errEscape
+	case kind == secret && bracedName.MatchString(value),
+		kind == plain && variable.MatchString(value),
+		kind == path && variable.MatchString(homePrefix.ReplaceAllString(value, "")):
+		return "", errVariable
+	}
+	return value, nil
+}
