@@ -1,0 +1,58 @@
+package atomicfile
+
+import (
+	"crypto/rand"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	tempPrefix = ".pqpipe-"
+	tempSuffix = ".tmp"
+	// foreignPatience is how long another machine's temporary file is left
+	// alone. In a synced folder its writer's lock cannot be seen from here.
+	foreignPatience = 7 * 24 * time.Hour
+)
+
+// ownPrefix starts the names of this machine's temporary files.
+var ownPrefix = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s%08x-", tempPrefix, crc32.ChecksumIEEE([]byte(host)))
+})
+
+// createTemp returns a new file that Sweep leaves alone while it is open.
+func createTemp(folder string, mode fs.FileMode) (*os.File, error) {
+	for {
+		path := filepath.Join(folder, ownPrefix()+rand.Text()[:16]+tempSuffix)
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		if err != nil {
+			return nil, err
+		}
+		markInUse(file)
+		if _, err := os.Lstat(path); !os.IsNotExist(err) {
+			return file, nil
+		}
+		_ = file.Close() // a Sweep came between the creation and the mark
+	}
+}
+
+// Sweep removes the temporary files that killed processes left in a folder.
+// Create calls it. What it cannot remove does no harm, so it reports nothing.
+func Sweep(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(name, tempPrefix) || !strings.HasSuffix(name, tempSuffix) || !entry.Type().IsRegular() {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && (strings.HasPrefix(name, ownPrefix()) || time.Since(info.ModTime()) > foreignPatience) {
+			removeUnlessInUse(filepath.Join(folder, name))
+		}
+	}
+}
