@@ -50,15 +50,14 @@ func (o *output) Write(p []byte) (int, error) {
 
 func newFile(w io.Writer, shredder *shred.Shredder, opts Options, groupRows int) (*file, error) {
 	c := codecs[opts.codecName()]
-	compressor, err := chunk.NewCompressor(c.id, cmp.Or(opts.CompressionLevel, c.defaultLevel))
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	f := &file{schema: shredder.Parquet, groupRows: groupRows, workers: min(runtime.GOMAXPROCS(0), maxWorkers)}
 	if f.footer, err = newFooter(shredder.Parquet, shredder.Arrow, c.id); err != nil {
 		return nil, err
 	}
-	f.store = chunk.NewStore(compressor, f.workers)
+	if f.store, err = chunk.NewStore(c.id, cmp.Or(opts.CompressionLevel, c.defaultLevel), f.workers); err != nil {
+		return nil, err
+	}
 	for i := range f.schema.NumColumns() {
 		f.columns = append(f.columns, chunk.NewColumn(f.schema.Column(i), f.store))
 	}

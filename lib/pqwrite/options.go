@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
+
+	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/chunk"
 )
 
 // Options shape a file. The zero value is the default.
@@ -24,7 +26,7 @@ type codec struct {
 }
 
 var codecs = map[string]codec{
-	"zstd":   {compress.Codecs.Zstd, 1, 22},
+	"zstd":   {compress.Codecs.Zstd, chunk.AdaptiveLevel, 22},
 	"gzip":   {compress.Codecs.Gzip, 6, 9},
 	"brotli": {compress.Codecs.Brotli, 4, 11},
 	"snappy": {id: compress.Codecs.Snappy},

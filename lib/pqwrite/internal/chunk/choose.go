@@ -28,7 +28,8 @@ const (
 func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parquet.Encoding {
 	direct, directBits := c.directEncoding(b)
 	if c.values == 0 && directBits > smallBits {
-		c.dictionary, c.indexed = newDictionary(c.layout), true
+		e.probe.reset(c.layout, b.Count)
+		c.dictionary, c.indexed = &e.probe, true
 	}
 	if !c.indexed {
 		return direct
@@ -40,12 +41,14 @@ func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parqu
 	if c.indexed && c.values < maxSample && !tooEarly {
 		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < directBits
 	}
+	if c.values == 0 {
+		c.dictionary = nil
+		if c.indexed {
+			c.dictionary = e.probe.copyTo(c.spare)
+		}
+	}
 	if c.indexed {
 		return parquet.Encodings.RLEDict
-	}
-	if c.values == 0 {
-		c.dictionary.release()
-		c.dictionary = nil
 	}
 	return direct
 }
@@ -97,7 +100,7 @@ func dictionaryBits(d *dictionary, known int, indices []int32, pagesToCome int) 
 	halfway := max(known, int(slices.Max(indices[:(len(indices)+1)/2]))+1)
 	early, late := float64(halfway-known), float64(d.count-halfway)
 	added := (early + late) * float64(pagesToCome)
-	if late < early {
+	if late < 0.98*early { // a smaller difference is chance
 		added = early * (1 - math.Pow(late/early, float64(2*pagesToCome))) / (1 - late/early)
 	}
 	entryBits := plainShare * 8 * float64(len(d.values)) / float64(d.count)

@@ -29,9 +29,11 @@ type Column struct {
 	// Pages use the dictionary while indexed is set.
 	dictionary *dictionary
 	indexed    bool
+	spare      *dictionary // that of the chunk before, for its memory
 	// The bodies of the first pages, if they have only NULLs, wait to learn whether there is a dictionary.
 	waiting [][]byte
 
+	trial          trial
 	dictionaryPage *page
 	pages          []*page
 	encodedBytes   int
@@ -87,7 +89,7 @@ func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	if c.values == 0 {
 		c.waiting = append(c.waiting, bytes.Clone(body))
 	} else {
-		c.store.seal(p, &e.body)
+		c.seal(p, &e.body)
 	}
 	return nil
 }
@@ -98,7 +100,7 @@ func (c *Column) sealWaiting() {
 			c.pages[i].encoding = parquet.Encodings.RLEDict
 			body = append(body, 1) // a bit width, and no indices
 		}
-		c.store.seal(c.pages[i], &body)
+		c.store.keep(c.pages[i], body, c.store.compress)
 	}
 	c.waiting = nil
 }
@@ -118,11 +120,9 @@ func (c *Column) Finish() {
 		return
 	}
 	d := c.dictionary
-	c.dictionary = nil
-	defer d.release()
 	c.bounds.include(d.values)
 	c.dictionaryPage = &page{dictionary: true, encoding: parquet.Encodings.Plain, count: d.count}
-	c.store.seal(c.dictionaryPage, &d.values)
+	c.store.keep(c.dictionaryPage, d.values, c.store.compress)
 }
 
 // WriteTo writes the finished chunk, which starts at offset in the file, describes it in
@@ -155,7 +155,7 @@ func (c *Column) WriteTo(w io.Writer, offset int64, meta *metadata.ColumnChunkMe
 		return err
 	}
 	sortEncodingStats(meta)
-	*c = *NewColumn(c.column, c.store)
+	*c = Column{column: c.column, layout: c.layout, store: c.store, bounds: boundsFor(c.column), spare: c.dictionary, trial: c.trial}
 	return nil
 }
 

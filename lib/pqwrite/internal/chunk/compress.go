@@ -3,17 +3,29 @@ package chunk
 import (
 	"slices"
 
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/klauspost/compress/zstd"
 )
 
-// Compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
-type Compressor func(dst, src []byte) []byte
+const (
+	// AdaptiveLevel is zstd's level 1 where searching for repeats pays, and less work elsewhere.
+	AdaptiveLevel = 0
+
+	// minTrialBytes is the smallest page that tells how the next ones will compress.
+	minTrialBytes = 4 << 10
+	// Pages are stored as they are if zstd leaves more than this share of them.
+	storedShare = 0.95
+	// Text is only Huffman-coded if that is within this factor of what zstd leaves.
+	huffmanFactor = 1.45
+)
+
+// compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
+type compressor func(dst, src []byte) []byte
 
 var zstdEncoders [zstd.SpeedBestCompression + 1]pool[*zstd.Encoder]
 
-// NewCompressor returns the Compressor for a codec and one of its levels.
-func NewCompressor(codec compress.Compression, level int) (Compressor, error) {
+func newCompressor(codec compress.Compression, level int) (compressor, error) {
 	switch codec {
 	case compress.Codecs.Uncompressed:
 		return func(dst, src []byte) []byte { return append(dst, src...) }, nil
@@ -30,17 +42,56 @@ func NewCompressor(codec compress.Compression, level int) (Compressor, error) {
 	}, nil
 }
 
-// zstdCompressor differs from arrow-go's in that it leaves checksums to the page, keeps a
-// window no larger than a page, and does not entropy-code blocks in which nothing repeats.
-func zstdCompressor(level zstd.EncoderLevel) Compressor {
+// zstdCompressor differs from arrow-go's in that it leaves checksums to the page and keeps
+// a window of a page's usual size.
+func zstdCompressor(level zstd.EncoderLevel) compressor {
 	return func(dst, src []byte) []byte {
 		encoder, ok := zstdEncoders[level].get()
 		if !ok {
 			// Only an invalid option is an error.
 			encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
-				zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+				zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true),
+				zstd.WithAllLitEntropyCompression(true))
 		}
 		defer zstdEncoders[level].put(encoder)
 		return encoder.EncodeAll(src, dst)
 	}
+}
+
+// trial is what compressing one page in full has shown about the pages that follow it.
+type trial struct {
+	encoding  parquet.Encoding
+	pagesLeft int
+	compress  compressor
+}
+
+// pagesPerTrial bounds how long a column whose values change keeps the wrong compressor.
+const pagesPerTrial = 32
+
+// seal compresses a data page, with the least work that gives about as good a result.
+func (c *Column) seal(p *page, body *[]byte) {
+	t := &c.trial
+	switch {
+	case !c.store.adaptive || len(*body) < minTrialBytes:
+		c.store.seal(p, body, c.store.compress)
+	case t.pagesLeft > 0 && t.encoding == p.encoding:
+		t.pagesLeft--
+		c.store.seal(p, body, t.compress)
+	default:
+		*t = trial{encoding: p.encoding, pagesLeft: pagesPerTrial, compress: c.store.compress}
+		full := float64(c.store.keep(p, *body, c.store.compress))
+		isText := c.layout == lengthPrefixed && p.encoding == parquet.Encodings.Plain
+		if full > storedShare*float64(len(*body)) {
+			t.compress = appendStoredFrame
+		} else if isText && float64(huffmanSize(*body)) < huffmanFactor*full {
+			t.compress = appendHuffmanFrame
+		}
+	}
+}
+
+func huffmanSize(body []byte) int {
+	output, _ := outputs.get()
+	output = appendHuffmanFrame(output[:0], body)
+	defer outputs.put(output)
+	return len(output)
 }

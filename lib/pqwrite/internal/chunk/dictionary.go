@@ -6,7 +6,6 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -27,19 +26,23 @@ type dictionary struct {
 	table  []int32 // open addressing: an entry's number plus one, or zero
 }
 
-var (
-	dictionaries = sync.Pool{New: func() any { return new(dictionary) }}
-	hashSeed     = maphash.MakeSeed()
-)
+var hashSeed = maphash.MakeSeed()
 
-func newDictionary(l layout) *dictionary {
-	d := dictionaries.Get().(*dictionary)
+// reset empties d and sizes its table for that many entries.
+func (d *dictionary) reset(l layout, entries int) {
 	*d = dictionary{layout: l, values: d.values[:0], starts: append(d.starts[:0], 0), table: d.table}
-	d.rebuild(64)
-	return d
+	d.rebuild(entries)
 }
 
-func (d *dictionary) release() { dictionaries.Put(d) }
+// copyTo returns a copy of d with a table that fits, in the memory of spare if there is one.
+func (d *dictionary) copyTo(spare *dictionary) *dictionary {
+	if spare == nil {
+		spare = new(dictionary)
+	}
+	*spare = dictionary{d.layout, d.count, append(spare.values[:0], d.values...), append(spare.starts[:0], d.starts...), spare.table}
+	spare.rebuild(d.count)
+	return spare
+}
 
 func (d *dictionary) size() int { return len(d.values) + 4*len(d.starts) + 4*len(d.table) }
 
@@ -78,38 +81,50 @@ func (d *dictionary) index(indices []int32, values []byte) bool {
 	return true
 }
 
+// indexNumbers first fetches each value's most likely entry in a loop without branches, so
+// that the cache misses overlap, and then checks those guesses.
 func indexNumbers[T uint32 | uint64](d *dictionary, indices []int32, values []T) bool {
-	for i := 0; ; i++ {
-		known, slot := lookUp(indices[i:], values[i:], arrow.GetData[T](d.values), d.table)
-		if i += known; i == len(values) {
-			return true
+	const block = 512
+	for len(values) > 0 {
+		n := min(block, len(values))
+		guess(indices[:n], values[:n], d.table)
+		entries := arrow.GetData[T](d.values)
+		for i := confirm(indices[:n], values[:n], entries, 0); i < n; i = confirm(indices[:n], values[:n], entries, i+1) {
+			slot := d.slotOf(hashNumber(uint64(values[i])))
+			for d.table[slot] != 0 && entries[d.table[slot]-1] != values[i] {
+				slot = (slot + 1) & (len(d.table) - 1)
+			}
+			if indices[i] = d.table[slot] - 1; indices[i] >= 0 {
+				continue
+			}
+			if d.count == maxEntries {
+				return false
+			}
+			d.values = append(d.values, arrow.GetBytes(values[i:i+1])...)
+			indices[i], entries = d.insert(slot), arrow.GetData[T](d.values)
 		}
-		if d.count == maxEntries {
-			return false
-		}
-		d.values = append(d.values, arrow.GetBytes(values[i:i+1])...)
-		indices[i] = d.insert(slot)
+		indices, values = indices[n:], values[n:]
+	}
+	return true
+}
+
+func guess[T uint32 | uint64](indices []int32, values []T, table []int32) {
+	shift := uint(bits.LeadingZeros64(uint64(len(table)-1))) & 63
+	indices = indices[:len(values)]
+	for i, v := range values {
+		indices[i] = table[hashNumber(uint64(v))>>shift] - 1
 	}
 }
 
-// lookUp indexes values up to the first that has no entry, and returns its position and its free slot.
-func lookUp[T uint32 | uint64](indices []int32, values, entries []T, table []int32) (known, slot int) {
-	mask := len(table) - 1
-	shift := uint(bits.LeadingZeros64(uint64(mask))) & 63
-	indices = indices[:len(values)]
-	for i, v := range values {
-		for slot := int(hashNumber(uint64(v)) >> shift); ; slot = (slot + 1) & mask {
-			entry := table[slot] - 1
-			if entry < 0 {
-				return i, slot
-			}
-			if entries[entry] == v {
-				indices[i] = entry
-				break
-			}
+// confirm returns the position, from i on, of the first wrong guess.
+func confirm[T uint32 | uint64](indices []int32, values, entries []T, i int) int {
+	values = values[:len(indices)]
+	for ; i < len(indices); i++ {
+		if entry := uint(indices[i]); entry >= uint(len(entries)) || entries[entry] != values[i] {
+			break
 		}
 	}
-	return len(values), 0
+	return i
 }
 
 // hashNumber is Fibonacci hashing: the high bits are the good ones.
@@ -125,13 +140,15 @@ func (d *dictionary) entry(i int32) []byte { return d.values[d.starts[i]:d.start
 func (d *dictionary) insert(slot int) int32 {
 	d.count++
 	d.table[slot] = int32(d.count)
-	if 4*d.count > len(d.table) {
-		d.rebuild(2 * len(d.table))
+	if 4*d.count >= len(d.table) {
+		d.rebuild(d.count)
 	}
 	return int32(d.count - 1)
 }
 
-func (d *dictionary) rebuild(slots int) {
+// rebuild makes a table that the given number of entries fill to a quarter at most.
+func (d *dictionary) rebuild(entries int) {
+	slots := 4 << bits.Len(uint(min(entries, maxEntries)))
 	d.table = slices.Grow(d.table[:0], slots)[:slots]
 	clear(d.table)
 	for i := range int32(d.count) {

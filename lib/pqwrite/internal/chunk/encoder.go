@@ -14,6 +14,7 @@ import (
 type encoder struct {
 	body    []byte
 	indices []int32
+	probe   dictionary // tries a chunk's first page
 	delta32 func([]byte, []int32) ([]byte, error)
 	delta64 func([]byte, []int64) ([]byte, error)
 }

@@ -3,6 +3,7 @@ package chunk
 import (
 	"sync"
 
+	"github.com/apache/arrow-go/v18/parquet/compress"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -22,7 +23,8 @@ var (
 
 // Store compresses the pages of a row group and holds them in blocks, which the next row group uses again.
 type Store struct {
-	compress   Compressor
+	compress   compressor
+	adaptive   bool
 	background errgroup.Group
 
 	mu     sync.Mutex
@@ -31,30 +33,35 @@ type Store struct {
 }
 
 // NewStore returns a Store that compresses up to workers large pages at a time.
-func NewStore(compress Compressor, workers int) *Store {
-	s := &Store{compress: compress}
+func NewStore(codec compress.Compression, level, workers int) (*Store, error) {
+	c, err := newCompressor(codec, level)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{compress: c, adaptive: codec == compress.Codecs.Zstd && level == AdaptiveLevel}
 	s.background.SetLimit(workers)
-	return s
+	return s, nil
 }
 
 // seal completes p with its body. It may keep *body and put another buffer in its place.
-func (s *Store) seal(p *page, body *[]byte) {
+func (s *Store) seal(p *page, body *[]byte, with compressor) {
 	content := *body
 	if len(content) < largePageBytes {
-		s.keep(p, content)
+		s.keep(p, content, with)
 		return
 	}
 	s.background.Go(func() error {
-		s.keep(p, content)
+		s.keep(p, content, with)
 		bodies.put(content)
 		return nil
 	})
 	*body, _ = bodies.get()
 }
 
-func (s *Store) keep(p *page, body []byte) {
+// keep completes p at once, and returns its compressed size.
+func (s *Store) keep(p *page, body []byte, with compressor) int {
 	output, _ := outputs.get()
-	output = s.compress(output[:0], body)
+	output = with(output[:0], body)
 	defer outputs.put(output)
 	var room [64]byte
 	header := p.appendHeader(room[:0], len(body), output)
@@ -66,6 +73,7 @@ func (s *Store) keep(p *page, body []byte) {
 		n := copy(piece, header)
 		header, rest = header[n:], rest[copy(piece[n:], rest):]
 	}
+	return len(output)
 }
 
 func (s *Store) reserve(size int) (pieces [][]byte) {
