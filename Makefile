@@ -7,7 +7,7 @@ NEED := test/setup/need
 PYTHON_BIN := .cache/python/bin
 LINT_BIN := $(CURDIR)/.cache/lint/bin
 # What setup had to put in .cache, for want of the system's own.
-TEST_PATH := $(CURDIR)/.cache/compiler/bin:$(CURDIR)/.cache/ssh/bin:$(PATH)
+export PATH := $(CURDIR)/.cache/compiler/bin:$(CURDIR)/.cache/ssh/bin:$(PATH)
 # Tracked and new files, but not ignored ones.
 FILES := git ls-files --cached --others --exclude-standard
 
@@ -26,8 +26,8 @@ build: ## Build the stages and copy the scripts into bin/
 
 test: ## Run the Go tests, against a throwaway PostgreSQL
 	@$(NEED) postgres compiler ssh
-	PATH="$(TEST_PATH)" go test ./...
-	PATH="$(TEST_PATH)" CGO_ENABLED=1 go -C test test -count=1 -timeout=20m ./...
+	go test ./...
+	CGO_ENABLED=1 go -C test test -count=1 -timeout=20m ./...
 
 interop: ## Exchange files and streams with pyarrow and Polars
 	@$(NEED) postgres python
