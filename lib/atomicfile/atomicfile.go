@@ -129,6 +129,12 @@ func (f *File) grew(n int64) {
 	}
 }
 
+// ReadAt reads back what was written.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.temp.ReadAt(p, offset) }
+
+// Size returns how many bytes were written.
+func (f *File) Size() int64 { return f.size }
+
 // SetModTime dates the new version. Call it after the last write.
 func (f *File) SetModTime(t time.Time) {
 	_ = os.Chtimes(f.temp.Name(), time.Time{}, t) // the content matters, its date hardly

@@ -30,7 +30,7 @@ var ownPrefix = sync.OnceValue(func() string {
 func createTemp(folder string, mode fs.FileMode) (*os.File, error) {
 	for {
 		path := filepath.Join(folder, ownPrefix()+rand.Text()[:16]+tempSuffix)
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,18 @@
+// Arrowpq writes Arrow streams as Parquet files.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/publish"
+)
+
+func main() {
+	var f flags.Arrowpq
+	os.Exit(cli.Main("arrowpq", &f, func(ctx context.Context, call cli.Call) error {
+		return publish.Run(ctx, &f, call.Reporter)
+	}))
+}

@@ -1,0 +1,156 @@
+package pqfooter
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
+)
+
+const embeddedKey = arrowschema.Key
+
+// Column is one top-level column.
+type Column struct {
+	Name string `json:"name"`
+	// Type says what the values are, and not how a writer chose to store them.
+	Type   string `json:"type"`
+	PGType string `json:"pg_type,omitempty"`
+	Label  string `json:"label,omitempty"`
+}
+
+// childrenField is num_children in SchemaElement.
+var childrenField = compact.Field{ID: 5, Kind: compact.Int32}
+
+// checkSchema reads the flattened tree of a schema, and holds it to the limits
+// before any recursive code sees it.
+func checkSchema(r *compact.Reader) error {
+	count := r.Structs()
+	if count > MaxFields {
+		return fmt.Errorf("its schema has more than the limit of %d fields", MaxFields)
+	}
+	missing := []int64{1} // at each open level, the nodes still to come
+	for ; count > 0 && len(missing) > 0 && r.Err == nil; count-- {
+		missing[len(missing)-1]--
+		for field := range r.Fields() {
+			if field == childrenField {
+				missing = append(missing, r.Int())
+			}
+		}
+		for len(missing) > 0 && missing[len(missing)-1] == 0 {
+			missing = missing[:len(missing)-1]
+		}
+		if len(missing) > MaxNesting+1 {
+			return fmt.Errorf("its schema nests deeper than the limit of %d", MaxNesting)
+		}
+	}
+	if r.Err == nil && (count > 0 || len(missing) > 0) {
+		return errors.New("its schema is not a tree")
+	}
+	return r.Err
+}
+
+// Columns lists the columns, with their names and types.
+func (f *Footer) Columns() (columns []Column, err error) {
+	defer fault.Recover(&err, "the schema is unreadable")
+	// Without its row groups a footer decodes in a small part of the time.
+	meta, err := metadata.NewFileMetaData(encodeStruct(map[compact.Field][]byte{
+		versionField: {0}, schemaField: f.values[schemaField], rowsField: {0}, rowGroupsField: compact.AppendStructs(nil, 0),
+	}), nil)
+	if err != nil {
+		return nil, fmt.Errorf("the schema is unreadable: %w", err)
+	}
+	root := meta.Schema.Root()
+	columns = make([]Column, root.NumFields())
+	for i := range columns {
+		columns[i] = Column{Name: root.Field(i).Name(), Type: fieldType(root.Field(i))}
+	}
+	return columns, nil
+}
+
+// LabelledColumns is Columns with what the embedded Arrow schema adds, if there
+// is one that can be read.
+func (f *Footer) LabelledColumns() ([]Column, error) {
+	columns, err := f.Columns()
+	if embedded, decodeErr := arrowschema.Decode(f.Value(embeddedKey)); decodeErr == nil && embedded.NumFields() == len(columns) {
+		for i, field := range embedded.Fields() {
+			columns[i].PGType, _ = field.Metadata.GetValue(facts.KeyPGType)
+			columns[i].Label, _ = field.Metadata.GetValue(facts.KeyLabel)
+		}
+	}
+	return columns, err
+}
+
+func fieldType(node schema.Node) string {
+	if node.RepetitionType() == parquet.Repetitions.Repeated {
+		return "list<" + valueType(node) + ">"
+	}
+	return valueType(node)
+}
+
+func valueType(node schema.Node) string {
+	group, isGroup := node.(*schema.GroupNode)
+	if !isGroup {
+		return leafType(node.(*schema.PrimitiveNode))
+	}
+	if group.NumFields() == 1 {
+		entry, entryIsGroup := group.Field(0).(*schema.GroupNode)
+		switch group.LogicalType().(type) {
+		case schema.ListLogicalType:
+			if entryIsGroup && entry.NumFields() == 1 {
+				return "list<" + fieldType(entry.Field(0)) + ">"
+			}
+			return fieldType(group.Field(0)) // an older, two-level list
+		case schema.MapLogicalType:
+			if entryIsGroup && entry.NumFields() == 2 {
+				return "map<" + fieldType(entry.Field(0)) + ", " + fieldType(entry.Field(1)) + ">"
+			}
+		}
+	}
+	members := make([]string, group.NumFields())
+	for i := range members {
+		members[i] = group.Field(i).Name() + " " + fieldType(group.Field(i))
+	}
+	return "struct<" + strings.Join(members, ", ") + ">"
+}
+
+var (
+	physicalNames = map[parquet.Type]string{
+		parquet.Types.Boolean: "bool", parquet.Types.Int32: "int32", parquet.Types.Int64: "int64",
+		parquet.Types.Int96: "timestamp[ns]", parquet.Types.Float: "float32", parquet.Types.Double: "float64",
+		parquet.Types.ByteArray: "binary", parquet.Types.FixedLenByteArray: "binary",
+	}
+	unitNames = map[schema.TimeUnitType]string{schema.TimeUnitMillis: "ms", schema.TimeUnitMicros: "us", schema.TimeUnitNanos: "ns"}
+)
+
+func leafType(leaf *schema.PrimitiveNode) string {
+	switch t := leaf.LogicalType().(type) {
+	case nil, schema.NoLogicalType, schema.UnknownLogicalType:
+		return physicalNames[leaf.PhysicalType()]
+	case schema.StringLogicalType, schema.EnumLogicalType, schema.JSONLogicalType:
+		return "string"
+	case schema.DecimalLogicalType:
+		return fmt.Sprintf("decimal(%d,%d)", t.Precision(), t.Scale())
+	case schema.IntLogicalType:
+		if t.IsSigned() {
+			return fmt.Sprintf("int%d", t.BitWidth())
+		}
+		return fmt.Sprintf("uint%d", t.BitWidth())
+	case schema.TimeLogicalType:
+		return "time[" + unitNames[t.TimeUnit()] + "]"
+	case schema.TimestampLogicalType:
+		if t.IsAdjustedToUTC() {
+			return "timestamp[" + unitNames[t.TimeUnit()] + ", UTC]"
+		}
+		return "timestamp[" + unitNames[t.TimeUnit()] + "]"
+	default:
+		return strings.ToLower(t.String()) // date, uuid, float16 and the like
+	}
+}

@@ -1,0 +1,88 @@
+package pqfooter
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
+)
+
+// With returns the bytes that follow the data in a file like this one whose key
+// has the given value, or is absent if that is "". The key also changes in the
+// embedded Arrow schema, where pyarrow looks. All else is kept byte for byte.
+func (f *Footer) With(key, value string) ([]byte, error) {
+	switch {
+	case f.encrypted:
+		return nil, errEncrypted // its footer is signed
+	case !utf8.ValidString(value):
+		return nil, errors.New("the text is not UTF-8")
+	}
+	var list []byte
+	count := 0
+	for _, p := range f.pairs {
+		switch string(p.key) {
+		case key:
+			continue
+		case embeddedKey:
+			embedded, err := arrowschema.Decode(string(p.value))
+			if err != nil {
+				return nil, err
+			}
+			list = appendPair(list, embeddedKey, arrowschema.Encode(WithMetadata(embedded, key, value)))
+		default:
+			list = append(list, p.encoded...)
+		}
+		count++
+	}
+	if value != "" {
+		list = appendPair(list, key, value)
+		count++
+	}
+	values := maps.Clone(f.values)
+	values[metadataField] = append(compact.AppendStructs(nil, count), list...)
+	footer := encodeStruct(values)
+	if len(footer) > MaxSize {
+		return nil, fmt.Errorf("the footer would pass the limit of %d MiB", MaxSize>>20)
+	}
+	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...), nil
+}
+
+// WithMetadata returns schema with value under key, or without the key if value is "".
+func WithMetadata(schema *arrow.Schema, key, value string) *arrow.Schema {
+	var keys, values []string
+	old := schema.Metadata()
+	for i, oldKey := range old.Keys() {
+		if oldKey != key {
+			keys, values = append(keys, oldKey), append(values, old.Values()[i])
+		}
+	}
+	if value != "" {
+		keys, values = append(keys, key), append(values, value)
+	}
+	metadata := arrow.NewMetadata(keys, values)
+	return arrow.NewSchemaWithEndian(schema.Fields(), &metadata, schema.Endianness())
+}
+
+func appendPair(out []byte, key, value string) []byte {
+	return append(out, encodeStruct(map[compact.Field][]byte{
+		keyField: compact.AppendString(nil, key), valueField: compact.AppendString(nil, value),
+	})...)
+}
+
+func encodeStruct(values map[compact.Field][]byte) []byte {
+	var out []byte
+	previous := 0
+	for _, field := range slices.SortedFunc(maps.Keys(values), func(a, b compact.Field) int { return cmp.Compare(a.ID, b.ID) }) {
+		out = append(compact.AppendField(out, field, previous), values[field]...)
+		previous = field.ID
+	}
+	return append(out, byte(compact.Stop))
+}

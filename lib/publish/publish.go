@@ -1,0 +1,119 @@
+// Package publish is arrowpq: it writes Arrow streams as Parquet files, to
+// their places in the repository or to one named file.
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/pqwrite"
+	"github.com/pqpipe/pqpipe/lib/repo"
+	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/stream"
+)
+
+type publisher struct {
+	ctx      context.Context
+	reporter *report.Reporter
+	repo     *repo.Repo
+	policy   repo.Policy
+	options  pqwrite.Options
+}
+
+// Run writes the streams on stdin, and prints each path on stdout.
+func Run(ctx context.Context, f *flags.Arrowpq, reporter *report.Reporter) error {
+	p := &publisher{
+		ctx: ctx, reporter: reporter, policy: repo.Policy{Archive: f.Archive, AllowEmpty: f.AllowEmpty},
+		options: pqwrite.Options{Compression: f.Compression, CompressionLevel: f.CompressionLevel, RowGroupRows: f.RowGroupSize},
+	}
+	if err := p.options.Validate(); err != nil {
+		return fault.Usage(err)
+	}
+	in, err := cli.PipedStdin("an Arrow stream", "pipe one in: pgplan TABLE | pgarrow | arrowpq")
+	if err != nil {
+		return err
+	}
+	if f.Output.Output != "" {
+		return p.toOutput(in, f.Output.Output, f.Repository)
+	}
+	if p.repo, err = repo.Open(f.Repository, reporter); err != nil {
+		return err
+	}
+	return stream.Each(ctx, in, reporter, p.toRepository)
+}
+
+func (p *publisher) toRepository(table *stream.Table) error {
+	if table.Facts.Name.Table == "" {
+		return fault.Hint(errors.New("a table without a name has no place in the repository"), "give -o FILE, or name it with pgplan --as schema.table")
+	}
+	file, err := p.repo.Place(table.Facts.Name)
+	if err != nil {
+		return err
+	}
+	draft, err := p.repo.Draft(file)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	size, err := p.encode(table, draft)
+	if err != nil {
+		return err
+	}
+	if err := p.repo.Publish(p.ctx, file, draft, p.policy); err != nil {
+		return err
+	}
+	return p.announce(table, size, file.Path)
+}
+
+// encode writes a whole table to out, or fails before the footer.
+func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err error) {
+	schema := pqfooter.WithMetadata(table.Schema, facts.KeyEstimatedRows, "")
+	writer, err := pqwrite.NewWriter(out, pqfooter.WithMetadata(schema, facts.KeyFormat, format(table)), p.options)
+	if err != nil {
+		return 0, err
+	}
+	defer writer.Abort()
+	for {
+		batch, err := table.Next()
+		if errors.Is(err, io.EOF) {
+			err = writer.Close()
+			return writer.Size(), err
+		}
+		if err == nil {
+			err = writer.Write(batch)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+}
+
+// format keeps the version of a stream that was read from a file, since its
+// facts are passed on as they were written.
+func format(table *stream.Table) string {
+	version, _ := table.Schema.Metadata().GetValue(facts.KeyFormat)
+	return cmp.Or(version, facts.FormatVersion)
+}
+
+// announce gives the closing line, and prints the path unless that is "".
+func (p *publisher) announce(table *stream.Table, size int64, path string) error {
+	name := table.Facts.Name.String()
+	p.reporter.Count(name, report.Updated)
+	p.reporter.Notef("%s: %s", cmp.Or(name, path, "output"), table.Progress.Summary(size))
+	if path == "" {
+		return nil
+	}
+	if _, err := fmt.Fprintln(os.Stdout, path); err != nil {
+		return stream.Fatal(fmt.Errorf("the file is in place, but its path cannot be printed: %w", err))
+	}
+	return nil
+}

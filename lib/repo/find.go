@@ -1,0 +1,162 @@
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/settings"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// Kinds says which files a name may stand for.
+type Kinds int
+
+// The kinds of file.
+const (
+	Current Kinds = 1 << iota
+	Archived
+)
+
+// Find returns the existing file that a user means by schema.table,
+// schema.table_VINTAGE or a path. A path may lead to any kind, anywhere.
+func (r *Repo) Find(text string, kinds Kinds) (File, error) {
+	path, err := settings.ExpandHome(text)
+	if err != nil {
+		return File{}, err
+	}
+	info, pathErr := os.Stat(path)
+	isFile := pathErr == nil && !info.IsDir()
+	likePath := hasExtension(text) || strings.ContainsAny(text, "/"+string(filepath.Separator)) && !strings.Contains(text, `"`)
+	if isFile && likePath {
+		return r.At(path), nil
+	}
+	typed, err := tablename.Parse(text)
+	if err == nil {
+		if file, found := r.findNamed(typed, kinds); found {
+			return file, nil
+		}
+	}
+	switch {
+	case isFile:
+		return r.At(path), nil
+	case likePath && pathErr == nil:
+		return File{}, fmt.Errorf("%s is a folder, not a file", path)
+	case likePath:
+		return File{}, fmt.Errorf("%s: %w", path, errors.Unwrap(pathErr))
+	case err != nil:
+		return File{}, fault.Usage(err)
+	}
+	return File{}, r.notFound(text, kinds)
+}
+
+func (r *Repo) findNamed(typed tablename.Typed, kinds Kinds) (File, bool) {
+	for _, name := range typed.Candidates() {
+		if file, err := r.Place(name); kinds&Current != 0 && err == nil && exists(file.Path) {
+			return file, true
+		}
+	}
+	if kinds&Archived == 0 {
+		return File{}, false
+	}
+	for _, name := range typed.Candidates() {
+		archives, _ := r.Files(name.Schema, true)
+		for _, archive := range archives {
+			if vintage, ok := strings.CutPrefix(name.Table, archive.Name.Table+"_"); ok && strings.EqualFold(vintage, archive.Vintage) {
+				return archive, true
+			}
+		}
+	}
+	return File{}, false
+}
+
+// At describes the file at a path, which need not exist.
+func (r *Repo) At(path string) File {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		absolute = path
+	}
+	// Abs folds "link/..", which the system does not.
+	if folder, name := filepath.Split(path); slices.Contains(strings.Split(filepath.ToSlash(folder), "/"), "..") {
+		if folder, err = filepath.EvalSymlinks(folder); err == nil {
+			absolute, _ = filepath.Abs(filepath.Join(folder, name))
+		}
+	}
+	folder := filepath.Dir(absolute)
+	file := describe(absolute, "", filepath.Dir(folder) != r.Root && filepath.Base(folder) == r.archiveDir || filepath.Base(folder) == "."+r.archiveDir)
+	if filepath.Dir(file.home()) == r.Root {
+		file.Name.Schema = unescape(filepath.Base(file.home()))
+	}
+	return file
+}
+
+// Select lists the files of one kind that a user means by a schema, a table, an
+// archive or a path, or by "" for all.
+func (r *Repo) Select(text string, kind Kinds) ([]File, error) {
+	if text == "" {
+		return r.All(kind == Archived)
+	}
+	schemas, _ := r.Schemas() // a path needs no repository
+	spellings, _ := tablename.ParseSchema(strings.TrimSuffix(text, "/"))
+	for _, schema := range spellings {
+		if slices.Contains(schemas, schema) {
+			return r.Files(schema, kind == Archived)
+		}
+	}
+	if typed, err := tablename.Parse(text); err == nil && kind == Archived {
+		for _, name := range typed.Candidates() {
+			archives, err := r.Files(name.Schema, true)
+			if archives = slices.DeleteFunc(archives, func(f File) bool { return f.Name != name }); len(archives) > 0 {
+				return archives, err
+			}
+		}
+		if _, found := r.findNamed(typed, Current); found {
+			return nil, nil
+		}
+	}
+	file, err := r.Find(text, kind)
+	if errors.Is(err, fs.ErrNotExist) && !strings.Contains(text, ".") {
+		err = tablename.Suggest(err, text, schemas)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []File{file}, nil
+}
+
+type notFoundError struct{ text, root string }
+
+func (e notFoundError) Error() string { return fmt.Sprintf("there is no %s in %s", e.text, e.root) }
+func (notFoundError) Unwrap() error   { return fs.ErrNotExist }
+
+func (r *Repo) notFound(text string, kinds Kinds) error {
+	schemas, err := r.Schemas()
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, schema := range append(schemas, "") {
+		for _, kind := range []Kinds{Current, Archived} {
+			if kinds&kind != 0 {
+				files, _ := r.Files(schema, kind == Archived) // only for a hint
+				for _, file := range files {
+					known = append(known, file.String())
+				}
+			}
+		}
+	}
+	switch {
+	case kinds == Archived:
+		err = fault.Hint(notFoundError{"archive " + text, r.Root}, "pqrepo list --archive names them")
+	case len(known) == 0:
+		err = fault.Hint(notFoundError{text, r.Root}, rootHint)
+	default:
+		err = notFoundError{text, r.Root}
+	}
+	return tablename.Suggest(err, text, known)
+}

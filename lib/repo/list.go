@@ -1,0 +1,106 @@
+package repo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// Schemas lists the schemas that have a folder.
+func (r *Repo) Schemas() ([]string, error) {
+	entries, err := os.ReadDir(r.Root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Hint(fmt.Errorf("the repository %s does not exist", r.Root), rootHint)
+	}
+	var schemas []string
+	for _, entry := range entries {
+		// A disk's own lost+found is closed to everyone.
+		if !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "lost+found" && isFolder(r.Root, entry) {
+			schemas = append(schemas, unescape(entry.Name()))
+		}
+	}
+	slices.Sort(schemas)
+	return slices.Compact(schemas), err
+}
+
+func isFolder(parent string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.IsDir()
+	}
+	info, err := os.Stat(filepath.Join(parent, entry.Name()))
+	return err == nil && info.IsDir()
+}
+
+// Files lists the current files of one schema, or its archives, by name. The
+// schema "" is the top of the repository.
+func (r *Repo) Files(schema string, archived bool) ([]File, error) {
+	folder, err := r.schemaFolder(schema)
+	if err != nil {
+		return nil, err
+	}
+	if archived {
+		folder = r.archiveFolder(folder)
+	}
+	return filesIn(folder, schema, archived)
+}
+
+// filesIn leaves out hidden files, which the temporary ones of pqpipe and of
+// db2pq are. A file in an archive folder whose name tells no vintage is left
+// out too: someone put it there, and it is not ours to prune.
+func filesIn(folder, schema string, archived bool) ([]File, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var files []File
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") || !strings.HasSuffix(entry.Name(), extension) || isFolder(folder, entry) {
+			continue
+		}
+		if file := describe(filepath.Join(folder, entry.Name()), schema, archived); archived == (file.Vintage != "") {
+			files = append(files, file)
+		}
+	}
+	slices.SortFunc(files, func(a, b File) int {
+		whenA, numberA := splitVintage(a.Vintage)
+		whenB, numberB := splitVintage(b.Vintage)
+		return cmp.Or(cmp.Compare(a.Name.Table, b.Name.Table), cmp.Compare(whenA, whenB), cmp.Compare(numberA, numberB))
+	})
+	return files, nil
+}
+
+func describe(path, schema string, inArchiveFolder bool) File {
+	table, vintage := stem(path), ""
+	if inArchiveFolder {
+		if match := archivePattern.FindStringSubmatch(table); match != nil {
+			table, vintage = match[1], match[2]
+		}
+	}
+	return File{tablename.Name{Schema: schema, Table: unescape(table)}, path, vintage}
+}
+
+// All lists the current files of every schema, or their archives. A folder that
+// cannot be read is reported, and the others are listed.
+func (r *Repo) All(archived bool) ([]File, error) {
+	schemas, err := r.Schemas()
+	if err != nil {
+		return nil, err
+	}
+	var all []File
+	for _, schema := range append([]string{""}, schemas...) {
+		files, err := r.Files(schema, archived)
+		if err != nil {
+			r.reporter.Error(err)
+		}
+		all = append(all, files...)
+	}
+	return all, nil
+}

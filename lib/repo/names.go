@@ -1,0 +1,132 @@
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+const extension = ".parquet"
+
+// MaxNameSize limits a name as the disk spells it, so that an archive's name
+// stays under 255 bytes. PostgreSQL's 63 bytes fit even if all are escaped.
+const MaxNameSize = 200
+
+func hasExtension(name string) bool { return strings.EqualFold(filepath.Ext(name), extension) }
+
+// escape spells a name so that it is one visible file name on any system.
+// Ordinary names stay as they are; other bytes become %XX.
+func escape(name string) string {
+	var out strings.Builder
+	for at := 0; at < len(name); {
+		char, size := utf8.DecodeRuneInString(name[at:])
+		rest := name[at:]
+		if unicode.IsControl(char) || char == utf8.RuneError || strings.ContainsRune(`/\:*?"<>|`, char) || startsEscape(rest) ||
+			at == 0 && (strings.ContainsRune(".- ", char) || isDevice(name)) ||
+			rest == "." || rest == " " || strings.EqualFold(rest, extension) {
+			for _, b := range []byte(rest[:size]) {
+				fmt.Fprintf(&out, "%%%02X", b)
+			}
+		} else {
+			out.WriteString(rest[:size])
+		}
+		at += size
+	}
+	return out.String()
+}
+
+func startsEscape(text string) bool {
+	return len(text) >= 3 && text[0] == '%' && strings.Trim(text[1:3], "0123456789abcdefABCDEF") == ""
+}
+
+// isDevice reports whether Windows takes the name, with any extension, for a device.
+func isDevice(name string) bool {
+	base, _, _ := strings.Cut(strings.ToUpper(name), ".")
+	base = strings.TrimRight(base, " ")
+	if strings.HasPrefix(base, "COM") || strings.HasPrefix(base, "LPT") {
+		return utf8.RuneCountInString(base) == 4 && strings.ContainsAny(base[3:], "0123456789¹²³")
+	}
+	return slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}, base)
+}
+
+// unescape is the inverse of escape. A spelling that escape does not make, as
+// another tool may have used, stands for itself.
+func unescape(spelling string) string {
+	var name strings.Builder
+	for at := 0; at < len(spelling); at++ {
+		if startsEscape(spelling[at:]) {
+			char, _ := url.PathUnescape(spelling[at : at+3])
+			name.WriteString(char)
+			at += 2
+		} else {
+			name.WriteByte(spelling[at])
+		}
+	}
+	if escape(name.String()) != spelling {
+		return spelling
+	}
+	return name.String()
+}
+
+// lstat is replaced by the test that stands in for a case-blind disk.
+var lstat = os.Lstat
+
+func exists(path string) bool {
+	_, err := lstat(path)
+	return err == nil
+}
+
+// locate returns the path in folder for a schema's or a table's name.
+func locate(folder, name, suffix string) (string, error) {
+	spelling := escape(name)
+	switch {
+	case name == "":
+		return "", errors.New("the table has no name")
+	case len(spelling) > MaxNameSize:
+		return "", fault.Hint(fmt.Errorf("the name %.40q… is past the limit of %d bytes in a file name", name, MaxNameSize), "give a shorter one with --as")
+	}
+	path := filepath.Join(folder, spelling+suffix)
+	// db2pq escapes nothing, and its file keeps its place.
+	if spelling != name && !strings.HasPrefix(name, ".") && !strings.ContainsAny(name, `/\`) && filepath.IsLocal(name) && unescape(name) == name {
+		if info, err := lstat(filepath.Join(folder, name+suffix)); err == nil && !exists(path) && (suffix != "" || info.IsDir()) {
+			path = filepath.Join(folder, name+suffix)
+		}
+	}
+	return path, checkCase(path)
+}
+
+// errOtherCase is wrapped by the error for a name that the disk takes for another.
+var errOtherCase = errors.New("this disk does not tell upper from lower case")
+
+// checkCase fails if path leads to an entry that is spelled otherwise.
+func checkCase(path string) error {
+	folder, name := filepath.Split(path)
+	if !exists(path) || !exists(folder+strings.ToUpper(name)) || !exists(folder+strings.ToLower(name)) {
+		return nil
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	// HFS+ lists every name decomposed.
+	decomposed := norm.NFD.String(name)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name || e.Name() == decomposed }) {
+		return nil
+	}
+	other := "another entry"
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); i >= 0 {
+		other = entries[i].Name()
+	}
+	return fault.Hint(fmt.Errorf("%s would be the same as %s: %w", path, other, errOtherCase), "give the table another name with --as, or rename %s", other)
+}

@@ -1,0 +1,127 @@
+// Package repo is the folder of Parquet files: where a table's file lies, how a
+// new one replaces it, and its archives.
+//
+// Every change happens under the lock of the schema's folder, and makes a new
+// name durable before it gives up an old one. So neither a second run nor a kill
+// at any moment can lose a vintage.
+package repo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/atomicfile"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/settings"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// Repo is one repository.
+type Repo struct {
+	// Root is an absolute path. The folder appears with its first table.
+	Root       string
+	archiveDir string
+	reporter   *report.Reporter
+}
+
+// File is a table's current file, or one of its archives.
+type File struct {
+	// Name is the table's. For a file given by its path it has no schema,
+	// unless the path is in the repository.
+	Name tablename.Name
+	Path string
+	// Vintage is what an archive's name adds to its table's, such as
+	// 20240701T060000Z or unknown_modified_2. It is empty for a current file.
+	Vintage string
+}
+
+// String returns the name by which commands take the file.
+func (f File) String() string {
+	if f.Vintage == "" {
+		return f.Name.String()
+	}
+	name := f.Name.String()
+	if unclosed, quoted := strings.CutSuffix(name, `"`); quoted {
+		return unclosed + "_" + f.Vintage + `"`
+	}
+	return name + "_" + f.Vintage
+}
+
+// Open returns the repository that the flags or the settings name.
+func Open(where flags.Repository, reporter *report.Reporter) (*Repo, error) {
+	r := &Repo{archiveDir: cmp.Or(strings.TrimRight(where.ArchiveDir, "/"), "archive"), reporter: reporter}
+	if strings.ContainsAny(r.archiveDir, `/\`) || !filepath.IsLocal(r.archiveDir) || r.archiveDir == "." || hasExtension(r.archiveDir) {
+		return nil, fault.Usage(fault.Hint(fmt.Errorf("--archive-dir %q is not a plain folder name", where.ArchiveDir),
+			"it names a folder inside each schema's; to keep archives elsewhere, make that folder a symbolic link"))
+	}
+	var err error
+	if r.Root = where.DataDir; r.Root == "" {
+		if r.Root, err = settings.Lookup("DATA_DIR"); err != nil {
+			return nil, err
+		}
+	}
+	if r.Root, err = settings.ExpandHome(r.Root); err != nil {
+		return nil, err
+	}
+	if r.Root, err = filepath.Abs(r.Root); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(r.Root); err == nil && !info.IsDir() {
+		return nil, fault.Hint(fmt.Errorf("the repository %s is not a folder", r.Root), rootHint)
+	}
+	return r, nil
+}
+
+const rootHint = "the repository is --data-dir, else DATA_DIR, else the working directory"
+
+// Place returns a table's current file, which need not exist.
+func (r *Repo) Place(name tablename.Name) (File, error) {
+	folder, err := r.schemaFolder(name.Schema)
+	if err != nil {
+		return File{}, err
+	}
+	path, err := locate(folder, name.Table, extension)
+	return File{Name: name, Path: path}, err
+}
+
+func (r *Repo) schemaFolder(schema string) (string, error) {
+	if schema == "" {
+		return r.Root, nil
+	}
+	return locate(r.Root, schema, "")
+}
+
+// archiveFolder returns where the files of folder are archived. At the top the
+// name is hidden, or it would be the folder of a schema called archive.
+func (r *Repo) archiveFolder(folder string) string {
+	if folder == r.Root {
+		return filepath.Join(folder, "."+r.archiveDir)
+	}
+	return filepath.Join(folder, r.archiveDir)
+}
+
+// home returns the folder of the current file of f's table.
+func (f File) home() string {
+	if f.Vintage != "" {
+		return filepath.Dir(filepath.Dir(f.Path))
+	}
+	return filepath.Dir(f.Path)
+}
+
+// lock keeps other runs from changing f's schema, and clears what killed ones left.
+func (r *Repo) lock(ctx context.Context, f File) (unlock func(), err error) {
+	unlock, err = atomicfile.LockFolder(ctx, f.home(), func() {
+		r.reporter.Notef("waiting for another run to finish with %s", f.home())
+	})
+	if err == nil {
+		atomicfile.Sweep(f.home())
+		atomicfile.Sweep(r.archiveFolder(f.home()))
+	}
+	return unlock, err
+}
