@@ -17,8 +17,9 @@ import (
 
 const (
 	magic = "PAR1"
-	// rowGroupBytes bounds a row group as encoded, before compression.
-	rowGroupBytes = 48 << 20
+	// rowGroupBytes bounds a row group as encoded, before compression. It is the largest share of
+	// memory: a process that writes bench.wide peaks at 214 MB with 32 MiB, and at 233 MB with 48.
+	rowGroupBytes = 40 << 20
 	// maxWorkers bounds the memory of compressors and pages in flight on a large machine.
 	maxWorkers = 8
 )

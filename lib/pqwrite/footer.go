@@ -20,8 +20,8 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 )
 
-// footer collects a file's metadata. It keeps finished row groups serialised, in a sixth
-// of the memory of arrow-go's structs.
+// footer collects a file's metadata. It keeps finished row groups serialised, at about 90
+// bytes a chunk, since a wide table has very many.
 type footer struct {
 	builder   *metadata.FileMetaDataBuilder
 	rowGroups [][]byte

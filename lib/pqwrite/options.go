@@ -14,7 +14,8 @@ import (
 type Options struct {
 	// Compression is zstd (also when empty), snappy, gzip, lz4, brotli or none, in any letter case.
 	Compression string
-	// CompressionLevel is on the codec's own scale; 0 is the default.
+	// CompressionLevel is on the codec's own scale; 0 is the default. For zstd that is level 1,
+	// with less work on pages where it gains little. Any other level applies to every page.
 	CompressionLevel int
 	// RowGroupRows is the most rows in a row group; 0 is the default. Bytes bound a row group as well.
 	RowGroupRows int

@@ -18,7 +18,9 @@ func TestEveryTypeReadsBack(t *testing.T) {
 				batches = append(batches, g.batch(schema, 300))
 			}
 			content := write(t, Options{RowGroupRows: 300}, batches...)
+			checkStatistics(t, content, batches)
 			checkRows(t, content, batches...)
+			checkPages(t, content)
 		})
 	}
 }
@@ -41,6 +43,7 @@ func TestRandomTablesReadBack(t *testing.T) {
 			opts := Options{Compression: pick(g, "", "snappy", "gzip", "LZ4", "brotli", "none"), RowGroupRows: pick(g, 0, 0, 7, 100)}
 			content := write(t, opts, batches...)
 			checkRows(t, content, batches...)
+			checkPages(t, content)
 			if !bytes.Equal(content, write(t, opts, recut...)) {
 				t.Error("other batches gave other bytes")
 			}

@@ -147,7 +147,7 @@ func signedBigEndian(raw []byte) *big.Int {
 
 // column makes a batch of one nullable column from JSON.
 func column(t arrow.DataType, json string) arrow.RecordBatch {
-	values, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(json), array.WithUseNumber())
+	values, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(json))
 	return batchOf(must(values, err))
 }
 

@@ -22,6 +22,8 @@ const (
 	defaultRowGroupRows = 1 << 20
 	maxSlabRows         = 1 << 16
 
+	// Slabs make pages of about this size. On bench.daily, 32 KiB costs 15% more CPU and 6% more
+	// file; 400 KiB gains nothing and takes 10 MB more memory.
 	slabBytesPerColumn = 128 << 10
 	minSlabBytes       = 1 << 20
 	maxSlabBytes       = 16 << 20

@@ -15,11 +15,13 @@ import (
 // what pyarrow, Polars, DuckDB and Spark all read; Spark's vectorized reader has no BYTE_STREAM_SPLIT.
 
 const (
-	// smallBits is the cost per value up to which no dictionary is tried.
+	// smallBits is the cost per value up to which no dictionary is tried. Sorted keys and
+	// dates fall below it.
 	smallBits = 4
 	// A dictionary is judged on each page from a chunk's minSample-th value until it has seen maxSample.
-	minSample, maxSample = 256, 2048
+	minSample, maxSample = 64, 4096
 	// plainShare is the part of PLAIN values that is expected to remain after compression.
+	// zstd leaves 0.35 of 64-bit decimals and 0.9 of rounded doubles, and is slow on both.
 	plainShare = 0.7
 )
 
@@ -100,8 +102,9 @@ func dictionaryBits(d *dictionary, known int, indices []int32, pagesToCome int) 
 	halfway := max(known, int(slices.Max(indices[:(len(indices)+1)/2]))+1)
 	early, late := float64(halfway-known), float64(d.count-halfway)
 	added := (early + late) * float64(pagesToCome)
-	if late < 0.98*early { // a smaller difference is chance
-		added = early * (1 - math.Pow(late/early, float64(2*pagesToCome))) / (1 - late/early)
+	// Only the part of the drop that chance does not explain counts.
+	if decay := (late + 2*math.Sqrt(early)) / early; decay < 1 {
+		added = min(added, early*(1-math.Pow(decay, float64(2*pagesToCome)))/(1-decay))
 	}
 	entryBits := plainShare * 8 * float64(len(d.values)) / float64(d.count)
 	return math.Ceil(math.Log2(float64(known)+added)) + entryBits*added/float64(len(indices)*pagesToCome)

@@ -33,7 +33,7 @@ type Column struct {
 	// The bodies of the first pages, if they have only NULLs, wait to learn whether there is a dictionary.
 	waiting [][]byte
 
-	trial          trial
+	trials         struct{ data, dictionary trial }
 	dictionaryPage *page
 	pages          []*page
 	encodedBytes   int
@@ -122,7 +122,7 @@ func (c *Column) Finish() {
 	d := c.dictionary
 	c.bounds.include(d.values)
 	c.dictionaryPage = &page{dictionary: true, encoding: parquet.Encodings.Plain, count: d.count}
-	c.store.keep(c.dictionaryPage, d.values, c.store.compress)
+	c.seal(c.dictionaryPage, &d.values)
 }
 
 // WriteTo writes the finished chunk, which starts at offset in the file, describes it in
@@ -155,7 +155,7 @@ func (c *Column) WriteTo(w io.Writer, offset int64, meta *metadata.ColumnChunkMe
 		return err
 	}
 	sortEncodingStats(meta)
-	*c = Column{column: c.column, layout: c.layout, store: c.store, bounds: boundsFor(c.column), spare: c.dictionary, trial: c.trial}
+	*c = Column{column: c.column, layout: c.layout, store: c.store, bounds: boundsFor(c.column), spare: c.dictionary, trials: c.trials}
 	return nil
 }
 

@@ -13,10 +13,12 @@ const (
 	AdaptiveLevel = 0
 
 	// minTrialBytes is the smallest page that tells how the next ones will compress.
-	minTrialBytes = 4 << 10
-	// Pages are stored as they are if zstd leaves more than this share of them.
-	storedShare = 0.95
-	// Text is only Huffman-coded if that is within this factor of what zstd leaves.
+	minTrialBytes = 256
+	// Pages are stored as they are if zstd leaves more than this share of them. Packed
+	// deltas and indices mostly are, which makes the benchmark tables up to 3% larger.
+	storedShare = 0.85
+	// Text is only Huffman-coded if that is within this factor of what zstd leaves. That makes
+	// bench.text 26% larger for a third of the CPU. Repetitive text, such as JSON, keeps the search.
 	huffmanFactor = 1.45
 )
 
@@ -68,9 +70,12 @@ type trial struct {
 // pagesPerTrial bounds how long a column whose values change keeps the wrong compressor.
 const pagesPerTrial = 32
 
-// seal compresses a data page, with the least work that gives about as good a result.
+// seal compresses a page, with the least work that gives about as good a result.
 func (c *Column) seal(p *page, body *[]byte) {
-	t := &c.trial
+	t := &c.trials.data
+	if p.dictionary {
+		t = &c.trials.dictionary
+	}
 	switch {
 	case !c.store.adaptive || len(*body) < minTrialBytes:
 		c.store.seal(p, body, c.store.compress)
@@ -92,6 +97,6 @@ func (c *Column) seal(p *page, body *[]byte) {
 func huffmanSize(body []byte) int {
 	output, _ := outputs.get()
 	output = appendHuffmanFrame(output[:0], body)
-	defer outputs.put(output)
+	defer outputs.put(trimmed(output))
 	return len(output)
 }

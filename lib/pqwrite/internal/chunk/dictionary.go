@@ -10,7 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-// A chunk gives up its dictionary at either limit.
+// A chunk gives up its dictionary at either limit. The entries have room for the 110,000
+// distinct returns in a row group of bench.narrow.
 const (
 	maxEntries         = 1<<17 - 1
 	maxDictionaryBytes = 2 << 20

@@ -28,7 +28,10 @@ func getEncoder() *encoder {
 	return &encoder{delta32: deltaEncoder[int32](), delta64: deltaEncoder[int64]()}
 }
 
-func putEncoder(e *encoder) { encoders.put(e) }
+func putEncoder(e *encoder) {
+	e.body = trimmed(e.body)
+	encoders.put(e)
+}
 
 func (e *encoder) indicesFor(count int) []int32 {
 	e.indices = slices.Grow(e.indices[:0], count)[:count]

@@ -21,6 +21,14 @@ var (
 	outputs pool[[]byte]
 )
 
+// trimmed drops a buffer that one giant row has grown, which a pool would keep for good.
+func trimmed(buffer []byte) []byte {
+	if cap(buffer) > 32<<20 {
+		return nil
+	}
+	return buffer
+}
+
 // Store compresses the pages of a row group and holds them in blocks, which the next row group uses again.
 type Store struct {
 	compress   compressor
@@ -52,7 +60,7 @@ func (s *Store) seal(p *page, body *[]byte, with compressor) {
 	}
 	s.background.Go(func() error {
 		s.keep(p, content, with)
-		bodies.put(content)
+		bodies.put(trimmed(content))
 		return nil
 	})
 	*body, _ = bodies.get()
@@ -62,7 +70,7 @@ func (s *Store) seal(p *page, body *[]byte, with compressor) {
 func (s *Store) keep(p *page, body []byte, with compressor) int {
 	output, _ := outputs.get()
 	output = with(output[:0], body)
-	defer outputs.put(output)
+	defer outputs.put(trimmed(output))
 	var room [64]byte
 	header := p.appendHeader(room[:0], len(body), output)
 	p.uncompressed = len(header) + len(body)

@@ -91,7 +91,7 @@ func leafFor(field arrow.Field) (*leaf, error) {
 			return fixedLeaf(t, nil, width, copyFixed(width)), nil
 		}
 	}
-	return nil, fmt.Errorf("Parquet cannot hold the type %s", t)
+	return nil, fmt.Errorf("the type %s cannot be stored in Parquet", t)
 }
 
 func bytesLeaf(field arrow.Field, length func(*slots, int, int) int, c copier) *leaf {
