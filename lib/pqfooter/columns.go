@@ -88,6 +88,15 @@ func (f *Footer) LabelledColumns() ([]Column, error) {
 	return columns, err
 }
 
+// CheckEmbeddedSchema fails if there is an embedded Arrow schema that cannot be
+// read, which makes pyarrow and Polars refuse the file.
+func (f *Footer) CheckEmbeddedSchema() (err error) {
+	if value := f.Value(embeddedKey); value != "" {
+		_, err = arrowschema.Decode(value)
+	}
+	return err
+}
+
 func fieldType(node schema.Node) string {
 	if node.RepetitionType() == parquet.Repetitions.Repeated {
 		return "list<" + valueType(node) + ">"

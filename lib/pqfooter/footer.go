@@ -26,10 +26,10 @@ const (
 	MaxKeys    = 100_000
 )
 
-const (
-	magic    = "PAR1"
-	tailSize = 8 // the footer's length, and the magic
-)
+// Magic starts and ends every Parquet file.
+const Magic = "PAR1"
+
+const tailSize = 8 // the footer's length, and Magic
 
 // The fields of FileMetaData in parquet.thrift.
 var (
@@ -114,7 +114,7 @@ func Read(file io.ReaderAt, size int64) (*Footer, error) {
 		return nil, ErrEmpty
 	}
 	var tail [tailSize]byte
-	if size >= int64(len(magic)+tailSize) {
+	if size >= int64(len(Magic)+tailSize) {
 		if _, err := file.ReadAt(tail[:], size-tailSize); err != nil {
 			return nil, err
 		}
@@ -124,9 +124,9 @@ func Read(file io.ReaderAt, size int64) (*Footer, error) {
 	switch {
 	case string(tail[4:]) == "PARE":
 		return nil, errEncrypted
-	case string(tail[4:]) != magic:
+	case string(tail[4:]) != Magic:
 		return nil, errors.New("the file is not Parquet, or is cut short")
-	case footer.DataSize < int64(len(magic)):
+	case footer.DataSize < int64(len(Magic)):
 		return nil, errors.New("the footer is damaged: it claims to be longer than the file")
 	case length > MaxSize:
 		return nil, fmt.Errorf("the footer's %s are past the limit of %s", humanize.IBytes(uint64(length)), humanize.IBytes(MaxSize))

@@ -52,7 +52,7 @@ func (f *Footer) With(key, value string) ([]byte, error) {
 	if len(footer) > MaxSize {
 		return nil, fmt.Errorf("the footer would pass the limit of %d MiB", MaxSize>>20)
 	}
-	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...), nil
+	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), Magic...), nil
 }
 
 // WithMetadata returns schema with value under key, or without the key if value is "".

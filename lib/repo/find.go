@@ -32,7 +32,7 @@ func (r *Repo) Find(text string, kinds Kinds) (File, error) {
 	}
 	info, pathErr := os.Stat(path)
 	isFile := pathErr == nil && !info.IsDir()
-	likePath := hasExtension(text) || strings.ContainsAny(text, "/"+string(filepath.Separator)) && !strings.Contains(text, `"`)
+	likePath := LooksLikePath(text)
 	if isFile && likePath {
 		return r.At(path), nil
 	}
@@ -53,6 +53,11 @@ func (r *Repo) Find(text string, kinds Kinds) (File, error) {
 		return File{}, fault.Usage(err)
 	}
 	return File{}, r.notFound(text, kinds)
+}
+
+// LooksLikePath reports whether text is more likely a path than a table's name.
+func LooksLikePath(text string) bool {
+	return hasExtension(text) || strings.ContainsAny(text, "/"+string(filepath.Separator)) && !strings.Contains(text, `"`)
 }
 
 func (r *Repo) findNamed(typed tablename.Typed, kinds Kinds) (File, bool) {

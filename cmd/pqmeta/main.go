@@ -1,0 +1,38 @@
+// Pqmeta reads and changes the metadata of Parquet files, and finds stale ones.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/inspect"
+	"github.com/pqpipe/pqpipe/lib/repo"
+)
+
+func main() {
+	var f flags.Pqmeta
+	os.Exit(cli.Main("pqmeta", &f, func(ctx context.Context, call cli.Call) error {
+		repository, err := repo.Open(f.Repository, call.Reporter)
+		if err != nil {
+			return err
+		}
+		run := inspect.Commands{Repo: repository, Out: os.Stdout, Reporter: call.Reporter}
+		switch call.Command {
+		case "get":
+			return run.Get(f.Get.Table)
+		case "set":
+			return run.Set(ctx, f.Set.Table, f.Set.Text)
+		case "show":
+			return run.Show(f.Show.Table, f.Show.JSON)
+		case "recipes":
+			return run.Recipes(f.Recipes)
+		}
+		plans, err := cli.PipedStdin("plans", "pipe them in: pgplan TABLE | pqmeta stale")
+		if err != nil {
+			return err
+		}
+		return run.Stale(ctx, plans, f.Stale)
+	}))
+}

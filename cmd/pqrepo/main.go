@@ -1,0 +1,41 @@
+// Pqrepo looks after a repository of Parquet files and their archives.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/manage"
+	"github.com/pqpipe/pqpipe/lib/repo"
+)
+
+func main() {
+	var f flags.Pqrepo
+	os.Exit(cli.Main("pqrepo", &f, func(ctx context.Context, call cli.Call) error {
+		repository, err := repo.Open(f.Repository, call.Reporter)
+		if err != nil {
+			return err
+		}
+		run := manage.Commands{Repo: repository, Out: os.Stdout, Reporter: call.Reporter}
+		switch call.Command {
+		case "list":
+			return run.List(ctx, f.List.Selection, f.List.Archive, f.List.JSON)
+		case "path":
+			return run.Path(f.Path.Table)
+		case "archive":
+			return run.Archive(ctx, f.Archive.Table)
+		case "restore":
+			return run.Restore(ctx, f.Restore.Name, f.Restore.NoArchive)
+		case "remove":
+			return run.Remove(ctx, f.Remove.Table, f.Remove.Archive)
+		case "prune":
+			return run.Prune(ctx, f.Prune.Selection, f.Prune.Keep, f.Prune.DryRun)
+		case "verify":
+			return run.Verify(ctx, f.Verify.Selection, f.Verify.Archive)
+		}
+		return fmt.Errorf("unknown command %q", call.Command)
+	}))
+}

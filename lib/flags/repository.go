@@ -1,0 +1,90 @@
+package flags
+
+import "github.com/pqpipe/pqpipe/lib/cli"
+
+// OneFile names a file of the repository, or any other.
+type OneFile struct {
+	Table string `arg:"" name:"table" help:"schema.table, or a path."`
+}
+
+// SomeFiles names a part of the repository.
+type SomeFiles struct {
+	Selection string `arg:"" optional:"" name:"schema|table" help:"A schema, schema.table or a path (default: all)."`
+}
+
+// Pqmeta is the command line of pqmeta.
+type Pqmeta struct {
+	cli.Common
+	Repository
+	Get OneFile `cmd:"" help:"Print a file's stamp."`
+	Set struct {
+		OneFile
+		Text string `arg:"" help:"The new stamp, such as 'Updated 2026-01-07'; '' removes it."`
+	} `cmd:"" help:"Change a file's stamp."`
+	Show struct {
+		OneFile
+		JSON bool `name:"json" help:"Print JSON."`
+	} `cmd:"" help:"Describe a file: its stamp, recipe, columns and labels."`
+	Stale   PqmetaStale   `cmd:"" help:"Pass on only the plans whose file needs a refresh."`
+	Recipes PqmetaRecipes `cmd:"" help:"Print a table list that would rebuild the files."`
+}
+
+// PqmetaStale holds the flags of pqmeta stale.
+type PqmetaStale struct {
+	Refresh
+	SameColumns bool `group:"Freshness" help:"Skip a file without a recipe if a refresh would change its columns."`
+}
+
+// PqmetaRecipes holds the flags of pqmeta recipes.
+type PqmetaRecipes struct {
+	FromWRDS bool `name:"from-wrds" help:"Skip the files that are known to come from elsewhere."`
+	SomeFiles
+}
+
+// About implements cli.Program.
+func (*Pqmeta) About() string {
+	return `Read and change what Parquet files say of themselves, and find the stale ones.
+
+Example:
+
+  pgplan --list tables.txt | pqmeta stale | pgarrow | arrowpq`
+}
+
+// Pqrepo is the command line of pqrepo.
+type Pqrepo struct {
+	cli.Common
+	Repository
+	List struct {
+		SomeFiles
+		Archive bool `help:"List the archives."`
+		JSON    bool `name:"json" help:"Print JSON."`
+	} `cmd:"" help:"List the files, with their rows, sizes and stamps."`
+	Path    OneFile `cmd:"" help:"Print where a table's file is, or would be."`
+	Archive OneFile `cmd:"" help:"Move a table's file to the archive folder."`
+	Restore struct {
+		Name      string `arg:"" help:"An archive, as schema.table_STAMP or a path."`
+		NoArchive bool   `help:"Refuse if the table has a current file, instead of archiving that."`
+	} `cmd:"" help:"Make a copy of an archive the current file."`
+	Remove struct {
+		OneFile
+		Archive bool `help:"Delete an archive, named schema.table_STAMP."`
+	} `cmd:"" help:"Delete a file for good."`
+	Prune struct {
+		SomeFiles
+		Keep   int  `required:"" placeholder:"N" help:"How many archives of each table stay."`
+		DryRun bool `help:"Print what would go, and delete nothing."`
+	} `cmd:"" help:"Delete all but the newest archives of each table."`
+	Verify struct {
+		SomeFiles
+		Archive bool `help:"Verify the archives."`
+	} `cmd:"" help:"Read every page, and print the paths of damaged files."`
+}
+
+// About implements cli.Program.
+func (*Pqrepo) About() string {
+	return `Look after a repository of Parquet files and their archives.
+
+Example:
+
+  pqrepo list crsp --archive`
+}

@@ -1,0 +1,69 @@
+package inspect
+
+import (
+	"fmt"
+
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/repo"
+	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// Recipes prints a table list that would rebuild the files.
+func (c Commands) Recipes(options flags.PqmetaRecipes) error {
+	files, err := c.Repo.Select(options.Selection, repo.Current)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		entry, _ := repo.Describe(file)
+		if reason := reasonToSkip(entry, options.FromWRDS); reason != "" {
+			c.Count(file.String(), report.Skipped)
+			c.Notef("%s: skipped: %s", file, reason)
+		} else if line, err := listLine(entry); err != nil {
+			c.Fail(file.String(), err)
+		} else if _, err := fmt.Fprintln(c.Out, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reasonToSkip(entry repo.Entry, fromWRDS bool) string {
+	switch source := entry.Facts.Source; {
+	case entry.Unreadable != nil || entry.Format != nil:
+		return "" // these fail
+	case entry.Facts.Recipe == "" && (entry.Ours || entry.Name.Schema == ""):
+		return "the file does not record how it was made"
+	case fromWRDS && source != facts.SourceWRDS && source != "":
+		return "the file is not from WRDS but from " + source
+	case fromWRDS && source == "" && entry.Ours:
+		return "the file is not from WRDS"
+	}
+	return ""
+}
+
+func listLine(entry repo.Entry) (string, error) {
+	name := entry.Name.String()
+	switch {
+	case entry.Unreadable != nil:
+		return "", fault.Hint(fmt.Errorf("its recipe is unknown: %w", entry.Unreadable), "export the table again by name, or restore an archive")
+	case entry.Format != nil:
+		return "", entry.Format
+	case entry.Facts.Recipe == "":
+		return recipe.Recipe{Table: name}.String() + "  # no stored recipe: any options are unknown", nil
+	}
+	stored, err := recipe.Parse(entry.Facts.Recipe)
+	if err != nil {
+		return "", fmt.Errorf("its recipe is unreadable: %w", err)
+	}
+	// The file's place decides the name, whatever the recipe says.
+	if source, _ := tablename.Parse(stored.Table); source.Name == entry.Name {
+		name = ""
+	}
+	stored.As = name
+	return stored.String(), nil
+}

@@ -1,0 +1,70 @@
+package manage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/repo"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// Prune deletes all but the newest keep archives of each table.
+func (c Commands) Prune(ctx context.Context, selection string, keep int, dryRun bool) error {
+	if keep < 0 {
+		return fault.Usage(errors.New("--keep must not be negative"))
+	}
+	archives, err := c.entries(ctx, selection, true)
+	if err != nil {
+		return err
+	}
+	count, size, verb := 0, int64(0), "would remove"
+	if !dryRun {
+		verb = "removed"
+	}
+	for _, archive := range c.surplus(archives, keep) {
+		if !dryRun {
+			switch err := c.Repo.Remove(ctx, archive.File); {
+			case err != nil && ctx.Err() != nil:
+				return err
+			case errors.Is(err, fs.ErrNotExist): // another run was first
+				continue
+			case err != nil:
+				c.Error(err)
+				continue
+			}
+		}
+		if err := c.printPath(archive.File, nil); err != nil {
+			return err
+		}
+		count, size = count+1, size+archive.Size
+	}
+	c.Notef("%s %s, %s", verb, english.Plural(count, "archive", ""), humanize.Bytes(uint64(size)))
+	return nil
+}
+
+// surplus leaves an unreadable archive alone and does not count it: it must not
+// displace a good one, and it may only be waiting for a sync client.
+func (c Commands) surplus(archives []repo.Entry, keep int) []repo.Entry {
+	slices.SortStableFunc(archives, repo.CompareAge)
+	var surplus []repo.Entry
+	newer := map[tablename.Name]int{}
+	for _, archive := range slices.Backward(archives) {
+		switch {
+		case archive.Vintage == "": // a path to a current file
+		case archive.Unreadable != nil:
+			c.Notef("%s: left alone: %v", archive.File, archive.Unreadable)
+		default:
+			if newer[archive.Name]++; newer[archive.Name] > keep {
+				surplus = append(surplus, archive)
+			}
+		}
+	}
+	slices.Reverse(surplus)
+	return surplus
+}
