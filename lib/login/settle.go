@@ -1,14 +1,33 @@
-// Package login settles a user's credentials before a script's pipeline starts.
+// Package login settles a user's credentials: before a script's pipeline
+// starts, and in the commands of wrdsauth.
 package login
 
 import (
 	"context"
 
+	"github.com/pqpipe/pqpipe/lib/connect"
 	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/terminal"
 )
 
-// Settle returns the variables that a script must export to its stages.
-func Settle(context.Context, flags.Connection, *report.Reporter) (env map[string]string, err error) {
-	return nil, nil
+// Settle asks for the credentials that are missing, checks them with one login,
+// and returns the variables that a script must export so that no stage asks
+// again. Those of several servers can be merged: each serves its own login only.
+// Without a terminal, or with credentials at hand, it does nothing.
+func Settle(ctx context.Context, c flags.Connection, reporter *report.Reporter) (env map[string]string, err error) {
+	if !terminal.IsPresent() {
+		return nil, nil
+	}
+	server, err := connect.Resolve(c, reporter)
+	if err != nil || server.HasCredentials() {
+		return nil, err
+	}
+	conn, err := server.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pgsql.Close(conn)
+	return server.Answers(), context.Cause(ctx)
 }

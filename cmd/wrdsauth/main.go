@@ -1,0 +1,36 @@
+// Command wrdsauth sets up, checks and removes the login for WRDS or another server.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/login"
+)
+
+func main() {
+	var args flags.Wrdsauth
+	os.Exit(cli.Main("wrdsauth", &args, func(ctx context.Context, call cli.Call) error {
+		account, err := login.Open(args.Connection, call.Reporter)
+		if err != nil {
+			return err
+		}
+		switch call.Command {
+		case "id":
+			return account.PrintID(os.Stdout)
+		case "conninfo":
+			return account.PrintConninfo(os.Stdout)
+		case "find":
+			return account.Find()
+		case "save":
+			return account.Save(ctx, args.Save.PasswordStdin)
+		case "check":
+			return account.Check(ctx)
+		case "remove":
+			return account.Remove(ctx)
+		}
+		return account.Setup(ctx)
+	}))
+}

@@ -1,0 +1,126 @@
+package connect
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+)
+
+// mainCause picks, of the errors from each address and TLS mode, the one that
+// got furthest.
+func mainCause(err error) error {
+	var several interface{ Unwrap() []error }
+	if !errors.As(err, &several) {
+		return err
+	}
+	best, furthest := err, 0
+	for _, cause := range several.Unwrap() {
+		progress := 3
+		switch {
+		case errors.Is(cause, errOneAttempt):
+			progress = 0
+		case isDialError(cause):
+			progress = 1
+		case isTLSRefusal(cause):
+			progress = 2
+		case errors.Is(cause, errPasswordWanted), pgsql.Code(cause) != "" && pgsql.Code(cause) != "28000":
+			progress = 5
+		case pgsql.Code(cause) != "":
+			progress = 4
+			if !strings.Contains(cause.Error(), "pg_hba.conf") {
+				progress = 5
+			}
+		}
+		if progress > furthest {
+			best, furthest = cause, progress
+		}
+	}
+	return best
+}
+
+func isDialError(err error) bool {
+	var failed *net.OpError
+	return errors.As(err, &failed) && failed.Op == "dial" || errors.As(err, new(*net.DNSError))
+}
+
+func isTLSRefusal(err error) bool { return strings.Contains(err.Error(), "server refused TLS") }
+
+// explain says why a login failed and what to do. sent tells whether the
+// password had gone out.
+func (s *Server) explain(cause error, user string, password Password, sent bool) error {
+	if errors.Is(cause, errPasswordWanted) {
+		return rejected{errPasswordWanted}
+	}
+	if pgsql.Code(cause) != "" {
+		return s.explainRefusal(pgsql.Explain(cause), user, password, sent)
+	}
+	err := fmt.Errorf("cannot connect to %s: %w", s, withoutAddress(cause))
+	if pgconn.Timeout(cause) {
+		err = fmt.Errorf("cannot connect to %s: no answer in %v: %w", s, s.config.ConnectTimeout, withoutAddress(cause))
+	}
+	switch {
+	case sent && s.wrds: // another try would push again, and may count as a failed login
+		return rejected{fault.Hint(err, "the password was sent but not answered: approve the Duo push, then run this again")}
+	case isTLSRefusal(cause) && s.wrds:
+		return rejected{fault.Hint(err, "WRDS always offers TLS, so something else answered; no password was sent")}
+	case isTLSRefusal(cause):
+		return rejected{fault.Hint(err, "sslmode demands TLS, which this server does not offer")}
+	case errors.As(cause, new(*tls.CertificateVerificationError)), errors.As(cause, new(x509.UnknownAuthorityError)):
+		if s.wrdsFlag {
+			return rejected{fault.Hint(err, "WRDS_SSLMODE has the certificate checked against this machine's authorities; no password was sent")}
+		}
+		return rejected{fault.Hint(err, "sslrootcert (PGSSLROOTCERT) names the authority to check the certificate against")}
+	case s.wrds:
+		return fault.Hint(err, "check your network, and that it lets you reach port %s of %s", s.port(), s.config.Host)
+	}
+	return fault.Hint(err, "is the server running there? --host and --port name another, and --wrds names WRDS")
+}
+
+// withoutAddress drops the address that pgconn puts before the cause.
+func withoutAddress(cause error) error {
+	var dial *net.OpError
+	var lookup *net.DNSError
+	switch {
+	case errors.As(cause, &lookup):
+		return lookup
+	case errors.As(cause, &dial) && dial.Op == "dial":
+		return dial
+	case errors.Unwrap(cause) != nil:
+		return errors.Unwrap(cause)
+	}
+	return cause
+}
+
+func (s *Server) explainRefusal(refusal error, user string, password Password, sent bool) error {
+	err := fmt.Errorf("cannot log in to %s: %w", s, refusal)
+	switch code := pgsql.Code(refusal); {
+	case code == "3D000":
+		return rejected{fault.Hint(err, "name the database with --dbname or PGDATABASE")}
+	case code == "42501":
+		return rejected{err}
+	case code == "53300":
+		return fault.Hint(err, "close other sessions of %s, or wait for them to end", user)
+	case !strings.HasPrefix(code, "28") && code != "08P01": // the latter is PgBouncer's
+		return err
+	case code == "08P01" && !strings.Contains(refusal.Error(), "auth"):
+		return err
+	case !sent:
+		return rejected{fault.Hint(err, "--username or PGUSER names the role, and the server's pg_hba.conf says who may connect")}
+	}
+	err = fault.Hint(err, "the password came from %s; to save another, run %s", password.Origin, s.saveCommand(user))
+	if password.Text != strings.TrimSpace(password.Text) {
+		err = fault.Hint(err, "it starts or ends with a blank, which counts")
+	}
+	if s.wrds {
+		err = fault.Hint(err, "a denied Duo push also ends this way; a few failed logins lock the account, so check the password on the WRDS website first")
+	}
+	return rejected{err}
+}
