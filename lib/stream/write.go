@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 // abortText fills a message's metadata. Read as a flatbuffer, its root lies far
@@ -40,7 +41,7 @@ func NewWriter(w io.Writer) *Writer {
 func (w *Writer) Begin(schema *arrow.Schema) error {
 	w.schema, w.size = schema, 0
 	w.table = ipc.NewWriterWithPayloadWriter(payloads{w}, ipc.WithSchema(schema))
-	payload := ipc.GetSchemaPayload(schema, nil)
+	payload := ipc.GetSchemaPayload(schema, memory.DefaultAllocator)
 	defer payload.Release()
 	return w.flush(w.send(payload))
 }
