@@ -37,6 +37,12 @@ type header struct {
 
 var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
+// Pages checks the page headers and checksums of one column chunk, in a file
+// with dataSize bytes before its footer. It decodes nothing.
+func Pages(ctx context.Context, source io.ReaderAt, dataSize int64, chunk *metadata.ColumnChunkMetaData) error {
+	return (&check{source: source, dataSize: dataSize}).checkPages(ctx, chunk)
+}
+
 // checkPages walks a chunk's pages and checks their checksums, which arrow-go
 // does not. It also refuses sizes that would make a decoder claim much memory.
 func (c *check) checkPages(ctx context.Context, chunk *metadata.ColumnChunkMetaData) error {

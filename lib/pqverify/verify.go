@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
-	"os"
 	"runtime"
 	"sync/atomic"
 
@@ -29,7 +29,7 @@ type Result struct {
 }
 
 type check struct {
-	source           *os.File
+	source           io.ReaderAt
 	dataSize         int64
 	reader           *file.Reader
 	pages, checksums atomic.Int64

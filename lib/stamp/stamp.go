@@ -28,7 +28,7 @@ var newYork = sync.OnceValue(func() *time.Location {
 var pattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(?:updated|last[\s_-]*modified)\s*:?\s*` +
 		`(?:(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)|(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4})|(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d))` +
-		`(?:(?:(?:T|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?|T(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?)` +
+		`(?:(?:(?:T|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?|T(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<second>\d\d)?)?)` +
 		`(?:[.,](?P<fraction>\d+))?(?:\s*(?P<half>[AP])M)?` +
 		`(?:\s?(?P<utc>Z|UTC|GMT))?(?:\s?(?P<sign>[+-])(?P<zoneHour>\d\d)(?::?(?P<zoneMinute>\d\d))?)?)?\b`)
 })

@@ -31,6 +31,9 @@ func Decode(value string) (*arrow.Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the embedded Arrow schema is not base64: %w", err)
 	}
+	if err := Check(flatbufferOf(message)); err != nil {
+		return nil, fmt.Errorf("the embedded Arrow schema is unreadable: %w", err)
+	}
 	reader, err := ipc.NewReader(bytes.NewReader(message))
 	if err != nil {
 		return nil, fmt.Errorf("the embedded Arrow schema is unreadable: %w", err)

@@ -1,0 +1,214 @@
+package repo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/pqpipe/pqpipe/lib/atomicfile"
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/pqwrite"
+	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+var table = tablename.Name{Schema: "s", Table: "t"}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newRepo(t *testing.T) *Repo {
+	r, err := Open(flags.Repository{DataDir: t.TempDir()}, &report.Reporter{Out: io.Discard})
+	must(t, err)
+	return r
+}
+
+// vintage describes a file. It has 2+moreRows rows, and its id tells it from others.
+type vintage struct {
+	id, stamp, recipe, source, format, column string
+	moreRows                                  int
+}
+
+func draftOf(t *testing.T, r *Repo, file File, v vintage) *atomicfile.File {
+	t.Helper()
+	draft, err := r.Draft(file)
+	must(t, err)
+	t.Cleanup(draft.Discard)
+	metadata := arrow.MetadataFrom(map[string]string{
+		"id": v.id, facts.KeyStamp: v.stamp, facts.KeyRecipe: v.recipe, facts.KeySource: v.source, facts.KeyFormat: v.format,
+	})
+	schema := arrow.NewSchema([]arrow.Field{{Name: cmp.Or(v.column, "n"), Type: arrow.PrimitiveTypes.Int32, Nullable: true}}, &metadata)
+	rows := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+	rows.Field(0).AppendEmptyValues(2 + v.moreRows)
+	writer, err := pqwrite.NewWriter(draft, schema, pqwrite.Options{})
+	must(t, err)
+	must(t, errors.Join(writer.Write(rows.NewRecordBatch()), writer.Close()))
+	return draft
+}
+
+func publish(t *testing.T, r *Repo, name tablename.Name, v vintage, policy Policy) File {
+	t.Helper()
+	file, err := r.Place(name)
+	must(t, err)
+	must(t, r.Publish(t.Context(), file, draftOf(t, r, file, v), policy))
+	return file
+}
+
+// ids maps the name of every file, current or archived, to its id.
+func ids(t *testing.T, r *Repo) map[string]string {
+	t.Helper()
+	found := map[string]string{}
+	for _, archived := range []bool{false, true} {
+		files, err := r.All(archived)
+		must(t, err)
+		for _, file := range files {
+			footer, err := pqfooter.ReadFile(file.Path)
+			must(t, err)
+			found[file.String()] = footer.Value("id")
+		}
+	}
+	return found
+}
+
+func wantIDs(t *testing.T, r *Repo, want map[string]string) {
+	t.Helper()
+	if got := ids(t, r); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func onBothDisks(t *testing.T, test func(t *testing.T)) {
+	t.Run("hard links", test)
+	link = func(string, string) error { return errors.ErrUnsupported }
+	defer func() { link = os.Link }()
+	t.Run("no hard links", test)
+}
+
+func TestSlipsAreArchived(t *testing.T) {
+	for name, c := range map[string]struct {
+		old, next vintage
+		archived  bool
+	}{
+		"same recipe":                 {vintage{recipe: "s.t --type a=int4"}, vintage{recipe: "s.t --type a=int32", moreRows: -1, column: "x"}, false},
+		"other recipe":                {vintage{recipe: "s.t"}, vintage{recipe: "s.t --limit 9"}, true},
+		"recipe lost":                 {vintage{recipe: "s.t"}, vintage{}, true},
+		"no recipe, more rows":        {vintage{}, vintage{recipe: "s.t", moreRows: 1}, false},
+		"no recipe, fewer rows":       {vintage{}, vintage{recipe: "s.t", moreRows: -1}, true},
+		"no recipe, other columns":    {vintage{}, vintage{recipe: "s.t", column: "x"}, true},
+		"local rows over WRDS's":      {vintage{recipe: "s.t", source: "wrds"}, vintage{recipe: "s.t", source: "localhost:1/db"}, true},
+		"a format of a later release": {vintage{recipe: "s.t", format: "2"}, vintage{recipe: "s.t"}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t)
+			c.old.id, c.next.id = "old", "new"
+			publish(t, r, table, c.old, Policy{})
+			publish(t, r, table, c.next, Policy{})
+			want := map[string]string{"s.t": "new"}
+			if c.archived {
+				want["s.t_unknown_modified"] = "old"
+			}
+			wantIDs(t, r, want)
+		})
+	}
+}
+
+func TestClashesAreNumberedAndTwinsAreNot(t *testing.T) {
+	onBothDisks(t, func(t *testing.T) {
+		r := newRepo(t)
+		for _, id := range []string{"a", "b", "a", "b", "c", "d"} {
+			publish(t, r, table, vintage{id: id, stamp: "(Updated 2024-07-01)"}, Policy{Archive: true})
+		}
+		wantIDs(t, r, map[string]string{"s.t": "d", "s.t_20240701T060000Z": "a", "s.t_20240701T060000Z_2": "b", "s.t_20240701T060000Z_3": "c"})
+	})
+}
+
+func TestNamesLikeTheArchiveFolderDoNotCollide(t *testing.T) {
+	r := newRepo(t)
+	want := map[string]string{}
+	for _, name := range []tablename.Name{
+		{Table: "t"}, {Table: "archive"}, {Schema: "archive", Table: "t"}, {Schema: "archive", Table: "archive"},
+		{Schema: ".archive", Table: "t"}, {Schema: "t.parquet", Table: "t"}, {Schema: "other", Table: "t_unknown_modified"},
+	} {
+		publish(t, r, name, vintage{id: "old " + name.String()}, Policy{})
+		file := publish(t, r, name, vintage{id: "new " + name.String()}, Policy{Archive: true})
+		archive := File{Name: name, Vintage: unknownVintage}.String()
+		want[name.String()], want[archive] = "new "+name.String(), "old "+name.String()
+		found, err := r.Find(archive, Archived)
+		if err != nil || found.Name != name || r.At(found.Path) != found || r.At(file.Path) != file {
+			t.Errorf("%s: found %+v (%v), by path %+v and %+v", archive, found, err, r.At(found.Path), r.At(file.Path))
+		}
+	}
+	wantIDs(t, r, want)
+}
+
+func TestLinkedFileIsArchivedByContent(t *testing.T) {
+	onBothDisks(t, func(t *testing.T) {
+		r := newRepo(t)
+		file := publish(t, r, table, vintage{id: "old"}, Policy{})
+		elsewhere := filepath.Join(t.TempDir(), "big.parquet")
+		must(t, errors.Join(os.Rename(file.Path, elsewhere), os.Symlink(elsewhere, file.Path)))
+		publish(t, r, table, vintage{id: "new"}, Policy{Archive: true})
+		wantIDs(t, r, map[string]string{"s.t": "new", "s.t_unknown_modified": "old"})
+		if target, _ := os.Readlink(file.Path); target != elsewhere {
+			t.Error("the link was replaced")
+		}
+	})
+}
+
+func TestFailedArchiveKeepsTheOldFile(t *testing.T) {
+	r := newRepo(t)
+	file := publish(t, r, table, vintage{id: "old"}, Policy{})
+	blocker := filepath.Join(r.Root, "s", "archive")
+	must(t, os.WriteFile(blocker, nil, 0o600))
+	if err := r.Publish(t.Context(), file, draftOf(t, r, file, vintage{id: "new"}), Policy{Archive: true}); err == nil || !strings.Contains(err.Error(), "stays in place") {
+		t.Errorf("got %v", err)
+	}
+	must(t, os.Remove(blocker))
+	wantIDs(t, r, map[string]string{"s.t": "old"})
+}
+
+func TestRandomStepsLoseNoVintageAndRepeatNone(t *testing.T) {
+	onBothDisks(t, func(t *testing.T) {
+		r, random := newRepo(t), rand.New(rand.NewPCG(1, 2))
+		var made []string
+		for step := range 100 {
+			archives, err := r.Files(table.Schema, true)
+			must(t, err)
+			current, missing := r.Find(table.String(), Current)
+			switch choice := random.IntN(3); {
+			case choice == 0 && len(archives) > 0:
+				_, err = r.Restore(t.Context(), archives[random.IntN(len(archives))], false)
+			case choice == 1 && missing == nil:
+				_, err = r.Archive(t.Context(), current)
+			default:
+				made = append(made, fmt.Sprintf("%03d", step))
+				publish(t, r, table, vintage{id: made[len(made)-1], stamp: fmt.Sprintf("Updated 2024-01-0%d", random.IntN(3))}, Policy{Archive: true})
+			}
+			must(t, err)
+			all := ids(t, r)
+			held := slices.Compact(slices.Sorted(maps.Values(all)))
+			delete(all, table.String())
+			if !slices.Equal(held, made) || len(slices.Compact(slices.Sorted(maps.Values(all)))) != len(all) {
+				t.Fatalf("after step %d the repository holds %v of %v; archives: %v", step, held, made, all)
+			}
+		}
+	})
+}
