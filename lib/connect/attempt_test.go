@@ -1,0 +1,97 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+)
+
+// refusing plays a server that asks for the password in clear and then refuses
+// it, as PAM and PgBouncer do, with a code on which pgconn would try again. It
+// returns the port, and a function that lists the passwords seen.
+func refusing(t *testing.T, code, message string) (int, func() []string) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	var mutex sync.Mutex
+	var seen []string
+	serve := func(conn net.Conn) {
+		defer conn.Close()
+		backend := pgproto3.NewBackend(conn, conn)
+		first, _ := backend.ReceiveStartupMessage()
+		if _, ok := first.(*pgproto3.StartupMessage); !ok {
+			_, _ = conn.Write([]byte("N"))
+			return
+		}
+		backend.Send(&pgproto3.AuthenticationCleartextPassword{})
+		_ = backend.Flush()
+		answer, _ := backend.Receive()
+		if password, ok := answer.(*pgproto3.PasswordMessage); ok {
+			mutex.Lock()
+			seen = append(seen, password.Password)
+			mutex.Unlock()
+			backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: code, Message: message})
+			_ = backend.Flush()
+		}
+	}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			serve(conn)
+		}
+	}()
+	return listener.Addr().(*net.TCPAddr).Port, func() []string {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return slices.Clone(seen)
+	}
+}
+
+func TestAPasswordIsTriedOnce(t *testing.T) {
+	for code, message := range map[string]string{"28000": "PAM authentication failed", "08P01": "password authentication failed"} {
+		isolate(t, "PGPASSWORD=wrong")
+		port, seen := refusing(t, code, message)
+		server := resolve(t, dbname(fmt.Sprintf("host=a,b port=%d", port)))
+		server.config.LookupFunc = func(context.Context, string) ([]string, error) { return []string{"127.0.0.1", "127.0.0.1"}, nil }
+		var group sync.WaitGroup
+		for range 4 {
+			group.Go(func() {
+				if _, err := server.Connect(t.Context()); !IsRejected(err) || pgsql.Code(err) != code || !strings.Contains(err.Error(), message) {
+					t.Errorf("got %v", err)
+				}
+			})
+		}
+		group.Wait()
+		if got := seen(); !slices.Equal(got, []string{"wrong"}) {
+			t.Errorf("%s: the server saw %q", message, got)
+		}
+	}
+}
+
+func TestNoEmptyPasswordIsSent(t *testing.T) {
+	isolate(t)
+	port, seen := refusing(t, "28000", "PAM authentication failed")
+	_, err := resolve(t, dbname(fmt.Sprintf("host=127.0.0.1 port=%d", port))).ConnectUnattended(t.Context())
+	if !IsRejected(err) || !strings.Contains(err.Error(), "wants a password") || len(seen()) > 0 {
+		t.Errorf("got %v; the server saw %q", err, seen())
+	}
+}
+
+func TestAFullServerIsNoRejection(t *testing.T) {
+	isolate(t, "PGPASSWORD=right")
+	port, _ := refusing(t, "53300", "too many connections for role")
+	_, err := resolve(t, dbname(fmt.Sprintf("host=127.0.0.1 port=%d", port))).Connect(t.Context())
+	if IsRejected(err) || pgsql.Code(err) != "53300" {
+		t.Errorf("got %v", err)
+	}
+}
