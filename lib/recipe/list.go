@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -24,8 +25,11 @@ func ParseList(text string) ([]Recipe, error) {
 		parser  = kong.Must(&current, kong.NoDefaultHelp())
 	)
 	for number := 1; text != ""; {
-		line, size := nextLine(text)
-		words, err := splitWords(line)
+		var words []string
+		line, size, err := nextLine(text)
+		if err == nil {
+			words, err = splitWords(line)
+		}
 		if err == nil && len(words) > 0 {
 			if len(words) == 1 && !strings.HasPrefix(words[0], "-") {
 				current = Recipe{Table: words[0]} // most lines, at a hundredth of the parser's cost
@@ -49,30 +53,45 @@ func ParseList(text string) ([]Recipe, error) {
 	return recipes, nil
 }
 
-// linePiece matches the next piece of a line: a continuation (blanks after the
-// backslash cannot be seen, so they are forgiven), a comment, or part of a word.
-var linePiece = regexp.MustCompile(`^(?:(\\[ \t]*(?:\n|$))|(#[^\n]*)|'[^']*'|"(?:[^"\\]|\\(?s:.))*"|\\.|[^\n'"\\#]+|['"])`)
+// linePiece matches the next piece of a line: a continuation, a comment, or part
+// of a word. A continuation may have blanks or a comment after its backslash, and
+// passes over continued lines that are commented out.
+var linePiece = regexp.MustCompile(`^(?:(\\(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$)(?:[ \t]*#[^\n]*\\[ \t]*\n)*)|(#[^\n]*)|` +
+	`'[^']*'|"(?:[^"\\]|\\(?s:.))*"|(\\.|[^\n'"\\#]+)|['"])`)
+
+var (
+	// pastedBlanks are what a web page, or joining two files, leaves between words.
+	pastedBlanks = strings.NewReplacer("\u00a0", " ", "\ufeff", " ")
+	// A shell would take these without a word, and a pattern would match other columns.
+	curlyQuote    = regexp.MustCompile(`(?:^|[\s=])[‘’“”„]`)
+	lostBackslash = regexp.MustCompile(`^\\[A-Za-z0-9.]`)
+)
 
 // nextLine returns the first logical line of text, without its comment and
 // continuations, and how many bytes it took.
-func nextLine(text string) (string, int) {
+func nextLine(text string) (string, int, error) {
 	var line strings.Builder
 	at := 0
 	for at < len(text) && text[at] != '\n' {
 		match := linePiece.FindStringSubmatch(text[at:])
-		piece, sofar := match[0], line.String()
+		sofar, unquoted := line.String(), pastedBlanks.Replace(match[3])
+		size := len(match[0])
 		switch {
 		case match[1] != "":
 		case match[2] != "" && (sofar == "" || strings.HasSuffix(sofar, " ") || strings.HasSuffix(sofar, "\t")):
 		case match[2] != "":
-			piece = "#" // inside a word
-			fallthrough
+			line.WriteString("#") // inside a word
+			size = 1
+		case curlyQuote.MatchString(unquoted):
+			return "", 0, fault.Hint(errors.New("a curly quote does not quote"), `use straight quotes: ' or "`)
+		case lostBackslash.MatchString(unquoted):
+			return "", 0, fault.Hint(fmt.Errorf("the backslash of %s would be lost outside quotes", unquoted), "put the value in single quotes")
 		default:
-			line.WriteString(piece)
+			line.WriteString(cmp.Or(unquoted, match[0]))
 		}
-		at += len(piece)
+		at += size
 	}
-	return line.String(), min(at+1, len(text))
+	return line.String(), min(at+1, len(text)), nil
 }
 
 // sqlQuotedName matches a first word such as "My Data"."t.v2", whose quotes are
