@@ -1,0 +1,44 @@
+package pqfooter
+
+import (
+	"iter"
+	"maps"
+
+	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
+)
+
+// Pairs yields the footer's keys with their values.
+func (f *Footer) Pairs() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, p := range f.pairs {
+			if !yield(string(p.key), string(p.value)) {
+				return
+			}
+		}
+	}
+}
+
+// WithoutRows returns the encoded footer without its keys and row groups.
+func (f *Footer) WithoutRows() []byte { return f.withRowGroups(compact.AppendStructs(nil, 0)) }
+
+// EachRowGroup yields for each row group an encoded footer that holds it alone.
+// Decoded all at once, the row groups of a long, wide file would fill memory.
+func (f *Footer) EachRowGroup() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		r := &compact.Reader{Data: f.values[rowGroupsField]}
+		for range r.Structs() {
+			start := r.At
+			r.Skip(compact.Struct)
+			if !yield(f.withRowGroups(append(compact.AppendStructs(nil, 1), r.Data[start:r.At]...))) {
+				return
+			}
+		}
+	}
+}
+
+func (f *Footer) withRowGroups(list []byte) []byte {
+	values := maps.Clone(f.values)
+	delete(values, metadataField)
+	values[rowGroupsField] = list
+	return encodeStruct(values)
+}

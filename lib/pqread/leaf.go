@@ -1,0 +1,194 @@
+package pqread
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/pqpipe/pqpipe/lib/pqverify"
+)
+
+// leaf is one column of the file's own, with what was decoded of it and not yet sent.
+type leaf struct {
+	index          int
+	path           string
+	maxDef, maxRep int16
+	form
+
+	chunk file.ColumnChunkReader
+	// step is how many entries to decode at once. Strings start with one, since
+	// nothing tells how long a dictionary's are.
+	step int
+
+	entries  int     // values, NULLs and empty lists
+	def, rep []int16 // their levels; empty where the maximum is 0
+	starts   int     // the entries that start a row
+	data     []byte  // the values that are not NULL
+	ends     []int32 // of each in data, if they vary in width
+
+	// The part of the above that is in the current batch.
+	marked struct{ rows, entries, values, bytes int }
+}
+
+const (
+	maxStep       = 1 << 15
+	maxStringStep = 256
+)
+
+var errShort = errors.New("it has fewer rows than its row group")
+
+func (l *leaf) damaged(err error) error {
+	return fmt.Errorf("column %q is unreadable: %w", l.path, err)
+}
+
+func (l *leaf) open(group *rowGroup) error {
+	if l.step = maxStep; l.width == 0 {
+		l.step = 1
+	}
+	meta, err := group.MetaData().ColumnChunk(l.index)
+	if err == nil {
+		err = pqverify.Pages(context.Background(), group.data, group.data.Size(), meta)
+	}
+	if err == nil {
+		l.chunk, err = group.Column(l.index)
+	}
+	return err
+}
+
+// fill decodes until the leaf has the wanted rows, or at least one row and budget
+// bytes of values that vary in size or number. It returns the rows that it has.
+func (l *leaf) fill(wanted, budget int) (int, error) {
+	l.dropMarked()
+	for {
+		whole := l.starts
+		if l.maxRep > 0 {
+			whole-- // the last row may go on
+		}
+		size := len(l.data) + 4*len(l.rep)
+		if whole >= wanted || whole > 0 && size >= budget && (l.width == 0 || l.maxRep > 0) {
+			return min(whole, wanted), nil
+		}
+		if more, err := l.hasMore(); !more {
+			if err == nil && l.starts < wanted {
+				err = errShort
+			}
+			return wanted, err
+		}
+		count := min(l.step, wanted-whole)
+		if l.maxRep > 0 {
+			count = min(l.step, fewRows)
+		}
+		if err := l.decode(count); err != nil {
+			return 0, err
+		}
+		if grown := len(l.data) + 4*len(l.rep) - size; l.width == 0 {
+			l.step = min(max(budget/4*count/(grown+1), 1), 2*l.step, maxStringStep)
+		}
+	}
+}
+
+// hasMore looks past pages without values, at which arrow-go stops.
+func (l *leaf) hasMore() (bool, error) {
+	const maxEmptyPages = 16
+	for range maxEmptyPages {
+		if more := l.chunk.HasNext(); more || l.chunk.Err() != nil {
+			return more, l.chunk.Err()
+		}
+	}
+	return false, nil
+}
+
+func (l *leaf) decode(count int) error {
+	room := func(levels *[]int16, most int16) []int16 {
+		if most == 0 {
+			return nil
+		}
+		*levels = slices.Grow(*levels, count)
+		return (*levels)[len(*levels):][:count]
+	}
+	def, rep := room(&l.def, l.maxDef), room(&l.rep, l.maxRep)
+	entries, err := l.read(l, count, def, rep)
+	switch {
+	case err != nil:
+		return err
+	case entries == 0:
+		return errors.New("a page ends before its values do")
+	case len(l.data) > math.MaxInt32:
+		return errors.New("one row is past the limit of 2 GiB")
+	}
+	if l.entries += entries; def != nil {
+		l.def = l.def[:l.entries]
+	}
+	if rep == nil {
+		l.starts += entries
+		return nil
+	}
+	l.rep = l.rep[:l.entries]
+	l.starts += countLevel(rep[:entries], 0)
+	if l.rep[0] != 0 {
+		return errors.New("it starts in the middle of a row")
+	}
+	return nil
+}
+
+func countLevel(levels []int16, level int16) (count int) {
+	for _, each := range levels {
+		if each == level {
+			count++
+		}
+	}
+	return count
+}
+
+// mark makes the first rows the current batch.
+func (l *leaf) mark(rows int) {
+	m := &l.marked
+	m.rows, m.entries = rows, rows
+	if l.maxRep > 0 {
+		for m.entries = 0; m.entries < l.entries && (rows > 0 || l.rep[m.entries] != 0); m.entries++ {
+			if l.rep[m.entries] == 0 {
+				rows--
+			}
+		}
+	}
+	m.values = len(l.ends)
+	if l.width > 0 {
+		m.values = len(l.data) / l.width
+	}
+	if l.maxDef == 0 {
+		m.values = m.entries
+	} else {
+		m.values -= countLevel(l.def[m.entries:], l.maxDef)
+	}
+	if m.bytes = m.values * l.width; l.width == 0 && m.values > 0 {
+		m.bytes = int(l.ends[m.values-1])
+	}
+}
+
+func (l *leaf) dropMarked() {
+	m := &l.marked
+	l.starts, l.entries = l.starts-m.rows, l.entries-m.entries
+	l.def, l.rep = dropFirst(l.def, m.entries), dropFirst(l.rep, m.entries)
+	l.data, l.ends = dropFirst(l.data, m.bytes), dropFirst(l.ends, m.values)
+	for i := range l.ends {
+		l.ends[i] -= int32(m.bytes)
+	}
+	m.rows, m.entries, m.values, m.bytes = 0, 0, 0, 0
+}
+
+func dropFirst[T any](all []T, count int) []T { return all[:copy(all, all[min(count, len(all)):])] }
+
+// finish checks that the column ends with its row group.
+func (l *leaf) finish() error {
+	l.dropMarked()
+	more, err := l.hasMore()
+	if more || l.entries > 0 {
+		return cmp.Or(err, errors.New("it has more rows than its row group"))
+	}
+	return err
+}
