@@ -25,6 +25,22 @@ func FromOID(oid uint32, modifier int32) Type {
 	return t
 }
 
+// IsPlain reports whether FromOID and String say all there is to say of a type,
+// so that the catalog need not be asked.
+func IsPlain(oid uint32, modifier int32) bool {
+	const name, varchar = 19, 1043
+	switch kindByOID[oid] {
+	case Other, Money:
+		return false
+	case Text:
+		return oid != name && (oid != varchar || modifier >= 0)
+	case Time, Timestamp, TimestampTZ, Interval:
+		return modifier < 0
+	default:
+		return true
+	}
+}
+
 // PostgreSQL counts from 2000-01-01, Arrow from 1970-01-01.
 const (
 	EpochDays    = 10957

@@ -57,8 +57,11 @@ func Parse(text string) (Type, error) {
 	switch {
 	case t.Kind == Other, match[2] != "" && t.Kind != Numeric && !hasLength, match[3] != "" && hasLength:
 		return Type{}, unknown
-	case match[2] != "" && t.Precision == 0, t.Kind == Numeric && max(t.Precision, t.Scale, -t.Scale) > 1000:
-		return Type{}, fmt.Errorf("type %q has a size that PostgreSQL does not allow", text)
+	case match[2] != "" && t.Precision == 0:
+		return Type{}, fmt.Errorf("type %q has a size of zero", text)
+	case t.Kind == Numeric && max(t.Precision, t.Scale, t.Precision-t.Scale) > MaxDecimalDigits:
+		return Type{}, fault.Hint(fmt.Errorf("type %q is wider than the %d digits of a decimal", text, MaxDecimalDigits),
+			"numeric, with no size, keeps every digit as text")
 	case t.Kind == Char && t.Precision == 0 && match[1] != "bpchar":
 		t.Precision = 1 // as in SQL
 	}

@@ -1,7 +1,11 @@
 package flags
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 )
 
@@ -42,6 +46,20 @@ Example:
 type Transfer struct {
 	Jobs int    `short:"j" placeholder:"N" group:"Transfer" help:"Connections for one table (default: 1 on WRDS, else up to 4 for a large table)."`
 	Wire string `placeholder:"auto|binary|text" group:"Transfer" help:"The form of rows on the network (default auto: the faster one)."`
+}
+
+// MaxJobs limits --jobs.
+const MaxJobs = 64
+
+// Check returns a usage error for a value that is not allowed.
+func (t Transfer) Check() error {
+	if t.Jobs < 0 || t.Jobs > MaxJobs {
+		return fault.Usage(fmt.Errorf("--jobs must be from 1 to %d", MaxJobs))
+	}
+	if !slices.Contains([]string{"", "auto", "binary", "text"}, t.Wire) {
+		return fault.Usage(fmt.Errorf("--wire must be auto, binary or text, not %q", t.Wire))
+	}
+	return nil
 }
 
 // Pgarrow is the command line of pgarrow.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
@@ -87,4 +88,17 @@ func Write(w io.Writer, p Plan) error {
 // checksum lets a reader tell that a plan was edited by hand.
 func checksum(storedRecipe, sql string) string {
 	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(storedRecipe+"\n"+sql)))
+}
+
+// CheckDistinct returns an error if two columns of an output share a name.
+func CheckDistinct(names []string) error {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name] {
+			return fault.Hint(fmt.Errorf("two columns of the result are named %s", recipe.QuoteColumn(name)),
+				"give one another name: with AS in a query, or with --rename")
+		}
+		seen[name] = true
+	}
+	return nil
 }

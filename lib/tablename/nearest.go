@@ -23,7 +23,10 @@ func Nearest(typed string, known []string) string {
 // Suggest adds the nearest known name to err as a hint, if one is close.
 func Suggest(err error, typed string, known []string) error {
 	if nearest := Nearest(typed, known); nearest != "" {
-		return fault.Hint(err, "did you mean %s?", nearest)
+		return DidYouMean(err, nearest)
 	}
 	return err
 }
+
+// DidYouMean adds a name to err as a hint.
+func DidYouMean(err error, name string) error { return fault.Hint(err, "did you mean %s?", name) }

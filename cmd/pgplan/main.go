@@ -1,0 +1,22 @@
+// Pgplan writes a plan for each table or query.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/planner"
+	"github.com/pqpipe/pqpipe/lib/script"
+)
+
+func main() {
+	if status, called := script.Serve(os.Args[1:]); called {
+		os.Exit(status)
+	}
+	var f flags.Pgplan
+	os.Exit(cli.Main("pgplan", &f, func(ctx context.Context, call cli.Call) error {
+		return planner.Run(ctx, &f, os.Stdout, call.Reporter)
+	}))
+}

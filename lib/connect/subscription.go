@@ -1,0 +1,26 @@
+package connect
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+)
+
+var productSchema = regexp.MustCompile(`for schema (\S+)`)
+
+// ExplainRefusal says what a refused read means on WRDS, where the server's own
+// message names a product schema that the user never typed.
+func (s *Server) ExplainRefusal(err error) error {
+	const insufficientPrivilege = "42501"
+	if !s.IsWRDS() || pgsql.Code(err) != insufficientPrivilege {
+		return err
+	}
+	product := "this table's product"
+	if match := productSchema.FindStringSubmatch(err.Error()); match != nil {
+		product = "the product " + match[1]
+	}
+	return fault.Hint(fmt.Errorf("not subscribed: %w", err),
+		"your WRDS account has no subscription to %s; your institution's WRDS representative can say why", product)
+}

@@ -1,0 +1,133 @@
+package export
+
+import (
+	"context"
+	"sync"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pqpipe/pqpipe/lib/decode"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgcopy"
+)
+
+// work is a table as a series of pieces, dealt to the connections in turn.
+type work struct {
+	layout *decode.Layout
+	conns  []*pgconn.PgConn
+	pieces int
+	query  func(piece int) string
+	// buffer is the memory for the batches that one connection has decoded ahead
+	// of their turn. Each has its own, so the one whose turn it is never waits.
+	buffer int
+}
+
+// run passes emit every batch, in order.
+func (w work) run(ctx context.Context, emit func(*decode.Batch) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	batches := max(2, w.buffer/w.layout.BatchBytes())
+	workers := make([]*worker, len(w.conns))
+	for i, conn := range w.conns {
+		workers[i] = &worker{
+			ctx: ctx, layout: w.layout, unmade: batches,
+			spare: make(chan *decode.Batch, batches), decoded: make(chan delivery, 2*batches),
+		}
+		group.Go(func() (err error) {
+			defer fault.Recover(&err, "internal fault")
+			count := (w.pieces - i + len(w.conns) - 1) / len(w.conns)
+			statement := func(n int) string { return w.layout.Copy(w.query(i + n*len(w.conns))) }
+			return pgcopy.Run(ctx, conn, count, statement, workers[i])
+		})
+	}
+	group.Go(func() (err error) {
+		defer fault.Recover(&err, "internal fault")
+		for piece := 0; piece < w.pieces && err == nil; piece++ {
+			err = workers[piece%len(workers)].emitPiece(emit)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// delivery is a batch, the end of a piece, or both.
+type delivery struct {
+	batch     *decode.Batch
+	endsPiece bool
+}
+
+// worker decodes what one connection receives. It is a pgcopy.Sink.
+type worker struct {
+	ctx     context.Context
+	layout  *decode.Layout
+	current *decode.Batch
+	unmade  int // batches that it may still allocate
+	spare   chan *decode.Batch
+	decoded chan delivery
+}
+
+func (w *worker) Row(data []byte) error {
+	if w.current == nil {
+		if err := w.takeBatch(); err != nil {
+			return err
+		}
+	}
+	if err := w.current.Add(data); err != nil || !w.current.Full() {
+		return err
+	}
+	return w.deliver(false)
+}
+
+func (w *worker) End() error { return w.deliver(true) }
+
+func (w *worker) takeBatch() error {
+	if len(w.spare) == 0 && w.unmade > 0 {
+		w.unmade--
+		w.current = w.layout.NewBatch()
+		return nil
+	}
+	select {
+	case w.current = <-w.spare:
+		w.current.Reset() // here, so that it is in this core's cache
+		return nil
+	case <-w.ctx.Done():
+		return context.Cause(w.ctx)
+	}
+}
+
+func (w *worker) deliver(endsPiece bool) error {
+	select {
+	case w.decoded <- delivery{w.current, endsPiece}:
+		w.current = nil
+		return nil
+	case <-w.ctx.Done():
+		return context.Cause(w.ctx)
+	}
+}
+
+func (w *worker) emitPiece(emit func(*decode.Batch) error) error {
+	for {
+		select {
+		case next := <-w.decoded:
+			if next.batch != nil {
+				if err := emit(next.batch); err != nil {
+					return err
+				}
+				w.spare <- next.batch
+			}
+			if next.endsPiece {
+				return nil
+			}
+		case <-w.ctx.Done():
+			return context.Cause(w.ctx)
+		}
+	}
+}
+
+func inParallel(count int, do func(i int)) {
+	var running sync.WaitGroup
+	for i := range count {
+		running.Go(func() { do(i) })
+	}
+	running.Wait()
+}

@@ -1,0 +1,190 @@
+// Package pgcopy receives COPY TO STDOUT. It reads the socket in large blocks and
+// hands over each row where it lies, and it can have the next statement waiting
+// at the server while one is still arriving. pgconn.CopyTo does neither.
+package pgcopy
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+)
+
+// ErrLost is wrapped by the error for a connection that broke.
+var ErrLost = errors.New("the connection was lost")
+
+// Sink takes the rows of a series of statements.
+type Sink interface {
+	// Row takes one row, which is valid, and may be overwritten, during the call.
+	Row(data []byte) error
+	// End follows the last row of a statement, once the server has confirmed their count.
+	End() error
+}
+
+// ahead is how many statements are at the server at once.
+const ahead = 2
+
+// Run executes count COPY statements in order. If it fails, the statement that
+// was running is cancelled, and conn is either ready for ROLLBACK or closed.
+// Nothing else may use conn meanwhile.
+func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int) string, sink Sink) error {
+	if err := conn.SyncConn(ctx); err != nil {
+		return fmt.Errorf("%w: %w", ErrLost, err)
+	}
+	r := &receiver{in: newInput(conn.Conn())}
+	defer r.in.release()
+
+	// Statements are written by a goroutine: a server that is busy sending does
+	// not read, so a long one could block.
+	requests, written := make(chan string, ahead), make(chan struct{})
+	go func() {
+		defer close(written)
+		for sql := range requests {
+			_, _ = conn.Conn().Write(encodeStatement(sql)) // a broken link fails the read too, with the server's last word
+		}
+	}()
+	cancelled := make(chan struct{})
+	cancel := func() {
+		defer close(cancelled)
+		r.cancel(conn)
+	}
+	keep := context.AfterFunc(ctx, cancel)
+
+	var err error
+	for sent, done := 0, 0; done < count && err == nil; done++ {
+		for ; sent < min(done+ahead, count); sent++ {
+			requests <- statement(sent)
+			r.unanswered++
+		}
+		err = r.receive(sink)
+	}
+	close(requests)
+	if !keep() {
+		r.drain()
+		<-cancelled
+		err = context.Cause(ctx)
+	} else if r.unanswered > 0 && !r.broken {
+		go cancel()
+		r.drain()
+		<-cancelled
+	}
+	if r.broken || !r.stopWatchdog() {
+		_ = conn.Conn().Close() // so that Close cannot wait on it
+		pgsql.Close(conn)
+	}
+	<-written
+	return err
+}
+
+// encodeStatement uses the extended protocol, which refuses a second statement.
+func encodeStatement(sql string) (data []byte) {
+	for _, message := range []pgproto3.FrontendMessage{&pgproto3.Parse{Query: sql}, &pgproto3.Bind{}, &pgproto3.Execute{}, &pgproto3.Sync{}} {
+		data, _ = message.Encode(data) // fails only past 1 GB, far above a plan's limit
+	}
+	return data
+}
+
+type receiver struct {
+	in         *input
+	unanswered int
+	broken     bool
+	watchdog   atomic.Pointer[time.Timer]
+}
+
+// cancelPatience is how long a cancelled statement has to end before its
+// connection is given up. An interrupted program must be gone within a second,
+// but on WRDS a new login can cost a Duo push.
+const cancelPatience = 700 * time.Millisecond
+
+func (r *receiver) cancel(conn *pgconn.PgConn) {
+	r.watchdog.Store(time.AfterFunc(cancelPatience, func() { _ = conn.Conn().Close() }))
+	ctx, stop := context.WithTimeout(context.Background(), cancelPatience)
+	defer stop()
+	_ = conn.CancelRequest(ctx) // if this fails, the watchdog ends the statement
+}
+
+// stopWatchdog reports whether the connection is still open.
+func (r *receiver) stopWatchdog() bool {
+	timer := r.watchdog.Load()
+	return timer == nil || timer.Stop()
+}
+
+type discard struct{}
+
+func (discard) Row([]byte) error { return nil }
+func (discard) End() error       { return nil }
+
+func (r *receiver) drain() {
+	for r.unanswered > 0 && !r.broken {
+		_ = r.receive(discard{}) // the first error has been kept
+	}
+}
+
+// binarySignature opens a binary COPY, with no flags and no extension.
+const binarySignature = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+
+// receive reads the answer to one statement. The server sends one row a message.
+func (r *receiver) receive(sink Sink) error {
+	var (
+		rows, confirmed int64 = 0, -1
+		isBinary, first bool
+		failure         error
+	)
+	for {
+		kind, body, err := r.in.message()
+		if err != nil {
+			r.broken = true
+			if failure != nil {
+				return fmt.Errorf("%w: %w", ErrLost, failure) // the server said why it hung up
+			}
+			if errors.Is(err, io.EOF) {
+				return ErrLost
+			}
+			return fmt.Errorf("%w: %w", ErrLost, err)
+		}
+		switch kind {
+		case 'd': // CopyData
+			if first {
+				if first = false; !strings.HasPrefix(string(body[:min(len(body), len(binarySignature))]), binarySignature) {
+					return errors.New("the server sent a malformed COPY header")
+				}
+				body = body[len(binarySignature):]
+			}
+			if isBinary && len(body) == 2 && binary.BigEndian.Uint16(body) == 0xffff {
+				continue // the trailer
+			}
+			rows++
+			if err := sink.Row(body); err != nil {
+				return err
+			}
+		case 'H': // CopyOutResponse
+			isBinary = len(body) > 0 && body[0] == 1
+			first = isBinary
+		case 'C': // CommandComplete
+			confirmed = pgconn.NewCommandTag(strings.TrimSuffix(string(body), "\x00")).RowsAffected()
+		case 'E': // ErrorResponse
+			var response pgproto3.ErrorResponse
+			if failure = response.Decode(body); failure == nil {
+				failure = pgsql.Explain(pgconn.ErrorResponseToPgError(&response))
+			}
+		case 'Z': // ReadyForQuery
+			r.unanswered--
+			switch {
+			case failure != nil:
+				return failure
+			case rows != confirmed:
+				return fmt.Errorf("%d rows arrived, and the server says that it sent %d", rows, confirmed)
+			}
+			return sink.End()
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/plan"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// plan applies the options to the source. Selections become SQL. Conversions
+// stay in the recipe, for pgarrow: the server's own casts round silently, and
+// cannot turn a bad value into NULL.
+func (s *source) plan(shared sharedOptions) (plan.Plan, error) {
+	r := recipe.Recipe{Table: s.Name.String(), Query: s.recipe.Query, Options: s.recipe.Over(shared.Options)}
+	p := plan.Plan{Name: s.Name, Stamp: cmp.Or(r.LastModified, s.Comment), EstimatedRows: s.EstimatedRows}
+	if r.As != "" {
+		as, _ := tablename.Parse(r.As) // it was checked
+		p.Name = tablename.Name{Schema: cmp.Or(as.Schema, s.Name.Schema), Table: as.Table}
+	}
+	columns, err := selectColumns(s.Columns, &r.Selection)
+	if err != nil {
+		return p, err
+	}
+	names, err := rename(columns, &r.Selection, shared.optionalRenames)
+	if err != nil {
+		return p, err
+	}
+	if _, r.Type, err = resolvePairs("--type", r.Type, names, shared.optionalTypes); err != nil {
+		if len(r.Rename) > 0 {
+			err = fault.Hint(err, "--type takes the name that a column has after --rename")
+		}
+		return p, err
+	}
+	rules, err := r.Rules()
+	if err != nil {
+		return p, err
+	}
+	for i, column := range columns {
+		target := rules.Target(names[i], column.Type.Type)
+		if err := coltype.CheckCast(column.Type.Type, target); err != nil {
+			return p, fmt.Errorf("column %s: %w", names[i], err)
+		}
+		p.Columns = append(p.Columns, plan.Column{Name: names[i], Type: target.String(), Label: column.Label})
+	}
+	if r.Limit != nil {
+		p.EstimatedRows = min(p.EstimatedRows, *r.Limit)
+	}
+	p.Recipe, p.SQL = r, s.sql(columns, names, r.Selection)
+	return p, nil
+}
+
+// rename returns the names of the output's columns.
+func rename(columns []catalog.Column, selection *recipe.Selection, optional int) ([]string, error) {
+	const longestName = 63 // the server would cut a longer one short
+	names := columnNames(columns)
+	renamed, respelled, err := resolvePairs("--rename", selection.Rename, names, optional)
+	if err != nil {
+		return nil, err
+	}
+	selection.Rename = respelled
+	for i, name := range renamed {
+		if names[i] = name; len(name) > longestName {
+			return nil, fmt.Errorf("--rename: %q is longer than the %d bytes of a PostgreSQL name", name, longestName)
+		}
+	}
+	return names, plan.CheckDistinct(names)
+}
+
+func (s *source) sql(columns []catalog.Column, names []string, selection recipe.Selection) string {
+	if s.isQuery() && slices.Equal(names, columnNames(s.Columns)) && len(selection.Rename)+len(selection.Where) == 0 && selection.Limit == nil {
+		statement, _ := sqltext.Statement(s.recipe.Query)
+		return statement
+	}
+	list := make([]string, len(columns))
+	for i, column := range columns {
+		if list[i] = sqltext.Name(column.Name); names[i] != column.Name {
+			list[i] += " AS " + sqltext.Name(names[i])
+		}
+	}
+	sql := "SELECT\n  " + strings.Join(list, ",\n  ") + "\n" + s.from(selection.Conditions())
+	if selection.Limit != nil {
+		sql += fmt.Sprintf("\nLIMIT %d", *selection.Limit)
+	}
+	return sql
+}

@@ -1,0 +1,213 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// source is one table or query, and what the server says of it.
+type source struct {
+	recipe     recipe.Recipe // as it was given, without the shared options
+	typed      tablename.Typed
+	fromSchema bool
+	catalog.Relation
+	err error
+}
+
+func (s *source) isQuery() bool { return s.recipe.Query != "" }
+
+// title names the source in a message.
+func (s *source) title() string {
+	switch {
+	case s.isQuery():
+		return s.recipe.As
+	case s.Name.Table != "":
+		return s.Name.String()
+	}
+	return s.recipe.Table
+}
+
+// from returns the rows of the source that meet the conditions, as a FROM clause.
+func (s *source) from(conditions []string) string {
+	clause := "FROM " + s.Name.SQL()
+	if s.isQuery() {
+		statement, _ := sqltext.Statement(s.recipe.Query) // it was checked
+		clause = "FROM (\n" + statement + "\n) AS query"
+	}
+	if len(conditions) > 0 {
+		clause += "\nWHERE (" + strings.Join(conditions, ")\n  AND (") + ")"
+	}
+	return clause
+}
+
+func lookUp(ctx context.Context, conn *pgconn.PgConn, request Request, reporter *report.Reporter) ([]*source, error) {
+	if err := pgsql.Exec(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
+		return nil, err
+	}
+	var sources []*source
+	for _, r := range request.Recipes {
+		typed, _ := tablename.Parse(r.Table) // it was checked, or this is a query
+		sources = append(sources, &source{recipe: r, typed: typed})
+	}
+	members, err := listSchemas(ctx, conn, request, reporter)
+	if err != nil {
+		return nil, err
+	}
+	sources = append(sources, members...)
+
+	tables := slices.DeleteFunc(slices.Clone(sources), (*source).isQuery)
+	if err := findTables(ctx, conn, tables); err != nil {
+		return nil, err
+	}
+	if err := describeQueries(ctx, conn, sources, request.Shared); err != nil {
+		return nil, err
+	}
+	columns := make([][]catalog.Column, len(sources))
+	for i, s := range sources {
+		columns[i] = s.Columns
+	}
+	if err := catalog.ResolveTypes(ctx, conn, columns...); err != nil {
+		return nil, err
+	}
+	// PgBouncer closes a server connection that is left in a transaction.
+	return sources, pgsql.Exec(ctx, conn, "ROLLBACK")
+}
+
+func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, reporter *report.Reporter) ([]*source, error) {
+	spellings := make([][]string, len(request.Schemas))
+	for i, text := range request.Schemas {
+		var err error
+		if spellings[i], err = tablename.ParseSchema(text); err != nil {
+			return nil, err
+		}
+	}
+	schemas, err := catalog.Schemas(ctx, conn, slices.Concat(spellings...))
+	if err != nil {
+		return nil, err
+	}
+	var sources []*source
+	for _, names := range spellings {
+		found := slices.IndexFunc(names, func(name string) bool { _, ok := schemas[name]; return ok })
+		if found < 0 {
+			all, _, err := catalog.SchemaNames(ctx, conn)
+			if err != nil {
+				return nil, err
+			}
+			reporter.Error(tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(names[0])), names[0], all))
+			continue
+		}
+		before := len(sources)
+		for _, member := range schemas[names[found]] {
+			if name := (tablename.Name{Schema: names[found], Table: member.Name}); !member.IsView || !request.NoViews {
+				sources = append(sources, &source{recipe: recipe.Recipe{Table: name.String()}, typed: tablename.Exactly(name), fromSchema: true})
+			}
+		}
+		if len(sources) == before {
+			reporter.Notef("schema %s has no tables", tablename.Quote(names[found]))
+		}
+	}
+	return sources, nil
+}
+
+func findTables(ctx context.Context, conn *pgconn.PgConn, tables []*source) error {
+	names := make([]tablename.Typed, len(tables))
+	for i, table := range tables {
+		names[i] = table.typed
+	}
+	relations, err := catalog.Relations(ctx, conn, names)
+	if err != nil {
+		return err
+	}
+	var missing []*source
+	for i, relation := range relations {
+		if relation == nil {
+			missing = append(missing, tables[i])
+		} else {
+			tables[i].Relation = *relation
+		}
+	}
+	return explainMissing(ctx, conn, missing)
+}
+
+// explainMissing gives each table its error, with the nearest name that exists.
+func explainMissing(ctx context.Context, conn *pgconn.PgConn, missing []*source) error {
+	if len(missing) == 0 {
+		return nil
+	}
+	all, searched, err := catalog.SchemaNames(ctx, conn)
+	if err != nil {
+		return err
+	}
+	places := make([][]string, len(missing))
+	for i, table := range missing {
+		if table.typed.Schema == "" {
+			places[i] = searched
+		} else if at := slices.IndexFunc(table.typed.Candidates(), func(n tablename.Name) bool { return slices.Contains(all, n.Schema) }); at >= 0 {
+			places[i] = []string{table.typed.Candidates()[at].Schema}
+		}
+	}
+	schemas, err := catalog.Schemas(ctx, conn, slices.Concat(places...))
+	for i, table := range missing {
+		if table.typed.Schema != "" && places[i] == nil {
+			table.err = tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(table.typed.Schema)), table.typed.Schema, all)
+			continue
+		}
+		table.err = errors.New("no such table or view")
+		for _, schema := range places[i] {
+			names := make([]string, len(schemas[schema]))
+			for j, member := range schemas[schema] {
+				names[j] = member.Name
+			}
+			if nearest := tablename.Nearest(table.typed.Table, names); nearest != "" {
+				table.err = tablename.DidYouMean(table.err, tablename.Name{Schema: schema, Table: nearest}.String())
+				break
+			}
+		}
+	}
+	return err
+}
+
+// describeQueries has the server plan each source that holds the user's SQL,
+// which finds mistakes early, and gives the columns and the estimate.
+func describeQueries(ctx context.Context, conn *pgconn.PgConn, sources []*source, shared recipe.Options) error {
+	var asked []*source
+	var statements []string
+	for _, s := range sources {
+		statement, _ := sqltext.Statement(s.recipe.Query)
+		if conditions := s.recipe.Over(shared).Conditions(); len(conditions) > 0 {
+			statement = "SELECT " + s.from(conditions)
+			if s.isQuery() {
+				statement = "SELECT * " + s.from(conditions)
+			}
+		}
+		if statement != "" && s.err == nil {
+			asked, statements = append(asked, s), append(statements, statement)
+		}
+	}
+	if len(asked) == 0 {
+		return nil
+	}
+	queries, err := catalog.Describe(ctx, conn, statements...)
+	if err != nil {
+		return err
+	}
+	var unlabelled [][]catalog.Column
+	for i, s := range asked {
+		if s.err, s.EstimatedRows = queries[i].Err, int64(queries[i].Plan.Rows); s.isQuery() && s.err == nil {
+			s.Columns, unlabelled = queries[i].Columns, append(unlabelled, queries[i].Columns)
+		}
+	}
+	return catalog.Label(ctx, conn, unlabelled...)
+}

@@ -1,0 +1,91 @@
+// Package planner is pgplan: it turns names, schemas, table lists and queries
+// into plans, in a fixed number of round trips on one connection.
+package planner
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/pqpipe/pqpipe/lib/connect"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/plan"
+	"github.com/pqpipe/pqpipe/lib/report"
+)
+
+// Run writes the plans that the command line asks for.
+func Run(ctx context.Context, f *flags.Pgplan, out io.Writer, reporter *report.Reporter) error {
+	request, err := ReadRequest(ctx, f)
+	if err != nil {
+		return err
+	}
+	server, err := connect.Resolve(f.Connection, reporter)
+	if err != nil {
+		return err
+	}
+	plans, err := Make(ctx, server, request, reporter)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	for _, p := range plans {
+		if f.Names {
+			_, err = fmt.Fprintln(buffered, p.Name)
+		} else {
+			err = plan.Write(buffered, p)
+		}
+		if err != nil {
+			break // Flush returns it
+		}
+	}
+	if err := buffered.Flush(); err != nil {
+		return fmt.Errorf("writing plans: %w", err)
+	}
+	return nil
+}
+
+// Make returns the plans for a request. A table that cannot be planned is
+// reported and left out. The connection is closed by the time Make returns, so
+// that a slow reader of the plans holds no login idle.
+func Make(ctx context.Context, server *connect.Server, request Request, reporter *report.Reporter) ([]plan.Plan, error) {
+	if len(request.Recipes)+len(request.Schemas) == 0 {
+		return nil, nil
+	}
+	conn, err := server.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := lookUp(ctx, conn, request, reporter)
+	pgsql.Close(conn)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := newSharedOptions(request.Shared, sources)
+	if err != nil {
+		return nil, err
+	}
+
+	var plans []plan.Plan
+	recipeOf := map[string]string{}
+	for _, source := range sources {
+		var p plan.Plan
+		if source.err == nil {
+			p, source.err = source.plan(shared)
+		}
+		if source.err != nil {
+			reporter.Fail(source.title(), server.ExplainRefusal(source.err))
+			continue
+		}
+		p.Source = server.Identity()
+		name, recipe := p.Name.String(), p.Recipe.String()
+		switch earlier, taken := recipeOf[name]; {
+		case !taken || name == "":
+			recipeOf[name], plans = recipe, append(plans, p)
+		case earlier != recipe && !source.fromSchema:
+			reporter.Fail(name, fmt.Errorf("asked for twice, in different ways: as %s, and as %s", earlier, recipe))
+		}
+	}
+	return plans, nil
+}

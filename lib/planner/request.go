@@ -1,0 +1,102 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+	"github.com/pqpipe/pqpipe/lib/textfile"
+)
+
+// Request is what to plan.
+type Request struct {
+	Recipes []recipe.Recipe // each has passed Check
+	// Schemas adds the tables of these schemas that Recipes does not name.
+	Schemas []string
+	NoViews bool
+	// Shared lies under the options of every table.
+	Shared recipe.Options
+}
+
+// CheckUsage finds the mistakes in a command line that need no file or server.
+func CheckUsage(f *flags.Pgplan) error {
+	sources := slices.Concat(f.Tables.Tables, f.List, []string{f.SQL})
+	stdin := slices.Index(sources, "-")
+	switch {
+	case len(sources)+len(f.Schema) == 1 && f.Query == flags.Query{}:
+		return fault.Usage(fault.Hint(errors.New("no tables were named"), "give schema.table, --schema or --list"))
+	case stdin >= 0 && slices.Contains(sources[stdin+1:], "-"):
+		return fault.Usage(errors.New("- is given twice, and stdin can be read only once"))
+	case f.As != "" && (len(f.Tables.Tables) > 1 || len(f.Schema) > 0):
+		return fault.Usage(fault.Hint(errors.New("--as names one output, and there are several"), "a table list can give each table its own --as"))
+	}
+	for _, table := range f.Tables.Tables {
+		if _, err := tablename.Parse(table); err != nil {
+			return fault.Usage(err)
+		}
+	}
+	for _, schema := range f.Schema {
+		if _, err := tablename.ParseSchema(schema); err != nil {
+			return fault.Usage(fmt.Errorf("--schema: %w", err))
+		}
+	}
+	return fault.Usage(f.Options.Check())
+}
+
+// ReadRequest reads the table lists and the query that a command line names.
+func ReadRequest(ctx context.Context, f *flags.Pgplan) (Request, error) {
+	request := Request{Schemas: f.Schema, NoViews: f.NoViews, Shared: f.Options}
+	if err := CheckUsage(f); err != nil {
+		return request, err
+	}
+	lists := slices.Clone(f.List)
+	for _, table := range f.Tables.Tables {
+		if table == "-" {
+			lists = append(lists, table)
+		} else {
+			request.Recipes = append(request.Recipes, recipe.Recipe{Table: table})
+		}
+	}
+	for _, path := range lists {
+		recipes, err := parseFile(ctx, path, recipe.ParseList)
+		if err != nil {
+			return request, err
+		}
+		request.Recipes = append(request.Recipes, recipes...)
+	}
+	if f.SQL != "" {
+		statement, err := parseFile(ctx, f.SQL, sqltext.Statement)
+		if err != nil {
+			return request, err
+		}
+		request.Recipes = append(request.Recipes, recipe.Recipe{Query: statement})
+	}
+	if f.Query.Query != "" {
+		statement, err := sqltext.Statement(f.Query.Query)
+		if err != nil {
+			return request, fmt.Errorf("--query: %w", err)
+		}
+		request.Recipes = append(request.Recipes, recipe.Recipe{Query: statement})
+	}
+	return request, nil
+}
+
+func parseFile[T any](ctx context.Context, path string, parse func(string) (T, error)) (result T, err error) {
+	text, err := textfile.Read(ctx, path)
+	if err != nil {
+		return result, err
+	}
+	if result, err = parse(text); err != nil {
+		if path == "-" {
+			path = "stdin"
+		}
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return result, err
+}
