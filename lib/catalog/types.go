@@ -27,6 +27,13 @@ type Type struct {
 	PGName string
 	// OddDelimiter marks an array whose text does not part its elements with commas.
 	OddDelimiter bool
+
+	// What a load needs besides. Declared is PGName with the domains kept, Base
+	// the scalar type beneath, and Element an array's declared element type.
+	Declared  string
+	Base      TypeID
+	Element   uint32
+	Delimiter byte
 }
 
 // Column is a column of a table or of a query's result.
@@ -45,14 +52,14 @@ const typesQuery = `
 SELECT base.type, base.modifier, base.arrays, t.typtype, t.typdelim,
        CASE WHEN base.arrays > 1 THEN pg_catalog.format_type(given.type, given.modifier)
             ELSE pg_catalog.format_type(base.type, base.modifier) || pg_catalog.repeat('[]', base.arrays) END,
-       pg_catalog.scale(0::pg_catalog.money::pg_catalog.numeric)
+       pg_catalog.scale(0::pg_catalog.money::pg_catalog.numeric), pg_catalog.format_type(given.type, given.modifier), base.element
 FROM ROWS FROM (pg_catalog.unnest($1::oid[]), pg_catalog.unnest($2::int4[])) WITH ORDINALITY AS given(type, modifier, n)
 CROSS JOIN LATERAL (
-  WITH RECURSIVE walk(type, modifier, arrays, depth) AS (
-    SELECT given.type, given.modifier, 0, 0
+  WITH RECURSIVE walk(type, modifier, arrays, depth, element) AS (
+    SELECT given.type, given.modifier, 0, 0, 0::oid
     UNION ALL
     SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, CASE typtype WHEN 'd' THEN typtypmod ELSE modifier END,
-           arrays + (typtype <> 'd')::int, depth + 1
+           arrays + (typtype <> 'd')::int, depth + 1, CASE typtype WHEN 'd' THEN element ELSE typelem END
     FROM walk JOIN pg_catalog.pg_type t ON t.oid = walk.type
     WHERE typtype = 'd' OR typoutput = 'pg_catalog.array_out'::regproc)
   SELECT * FROM walk ORDER BY depth DESC LIMIT 1) base
@@ -71,7 +78,7 @@ func ResolveTypes(ctx context.Context, conn *pgconn.PgConn, tables ...[]Column) 
 			id := column.TypeID
 			if coltype.IsPlain(id.OID, id.Modifier) {
 				t := coltype.FromOID(id.OID, id.Modifier)
-				column.Type = Type{Type: t, PGName: t.String()}
+				column.Type = Type{Type: t, PGName: t.String(), Declared: t.String(), Base: id}
 				continue
 			}
 			if waiting[id] == nil {
@@ -91,7 +98,9 @@ func ResolveTypes(ctx context.Context, conn *pgconn.PgConn, tables ...[]Column) 
 		return fmt.Errorf("a column's type was dropped while it was being looked up")
 	}
 	for i, row := range rows {
-		t := Type{Type: coltype.FromOID(uint32(number(row[0])), int32(number(row[1]))), PGName: row[5]}
+		t := Type{PGName: row[5], Declared: row[7], Element: uint32(number(row[8])), Delimiter: row[4][0]}
+		t.Base = TypeID{uint32(number(row[0])), int32(number(row[1]))}
+		t.Type = coltype.FromOID(t.Base.OID, t.Base.Modifier)
 		switch {
 		case number(row[2]) > 1: // an array of a domain over an array
 			t.Type = coltype.Type{}

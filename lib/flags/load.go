@@ -1,11 +1,24 @@
 package flags
 
-import "github.com/pqpipe/pqpipe/lib/cli"
+import (
+	"errors"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
 
 // Files chooses Parquet files.
 type Files struct {
 	Files  []string `arg:"" optional:"" name:"table" help:"Files, as schema.table in the repository or as paths."`
 	Schema []string `short:"n" sep:"none" placeholder:"S" help:"Every file of this schema in the repository. Repeatable."`
+}
+
+// Check returns a usage error if no file is named.
+func (f Files) Check() error {
+	if len(f.Files)+len(f.Schema) == 0 {
+		return fault.Usage(fault.Hint(errors.New("no file was named"), "give schema.table, a path or --schema"))
+	}
+	return nil
 }
 
 // Pqarrow is the command line of pqarrow.
@@ -43,6 +56,11 @@ type Appending struct {
 	Append bool `group:"Loading" help:"Add to the table's rows, matching columns by name, and clear its stamp."`
 }
 
+// AfterStale is for a load that follows a check, which may pass on nothing.
+type AfterStale struct {
+	AfterStale bool `group:"Loading" help:"With --table, let the input be empty, as it is after arrowpg stale if the table is current."`
+}
+
 // LoadJobs sets the connections of a load.
 type LoadJobs struct {
 	Jobs int `short:"j" placeholder:"N" group:"Loading" help:"Connections that fill one table (default 1). With more, rows lose their order."`
@@ -59,6 +77,7 @@ type Load struct {
 	Destination
 	Loading
 	Appending
+	AfterStale
 	LoadJobs
 	LoadColumns
 }
@@ -72,7 +91,7 @@ type LoadStale struct {
 // Exec is the command line of arrowpg exec.
 type Exec struct {
 	SQL    string   `arg:"" help:"The SQL; - is stdin. With parameters, one statement."`
-	Params []string `arg:"" optional:"" name:"param" passthrough:"partial" help:"The values of $1, $2 and so on."`
+	Params []string `arg:"" optional:"" name:"param" help:"The values of $1, $2 and so on; put -- before one that starts with a dash."`
 }
 
 // Comment is the command line of arrowpg comment.
@@ -94,7 +113,7 @@ type Arrowpg struct {
 
 // About implements cli.Program.
 func (*Arrowpg) About() string {
-	return `Load Arrow streams into PostgreSQL. A table is replaced whole or not at all.
+	return `Load Arrow streams into PostgreSQL. A table is replaced whole or not at all. For --table, --append, --jobs and the other flags of a load, see arrowpg load --help.
 
 Example:
 

@@ -37,6 +37,10 @@ func All() map[string]Script {
 		"db-to-pq":        new(dbToPq),
 		"db-schema-to-pq": new(dbSchemaToPq),
 		"sql-to-pq":       new(sqlToPq),
+		"pq-to-pg":        new(pqToPg),
+		"pq-update-pg":    new(pqUpdatePg),
+		"db-to-pg":        new(dbToPg),
+		"wrds-update-pg":  new(wrdsUpdatePg),
 	}
 }
 

@@ -67,6 +67,9 @@ func (m messages) Message() (*ipc.Message, error) {
 	return next.message, m.end
 }
 
+// ErrNoTable is One's error for empty input.
+var ErrNoTable = errors.New("the input holds no table, and the destination takes exactly one")
+
 var errSeveral = errors.New("the input holds more than one table, and the destination takes exactly one")
 
 type fatal struct{ error }
@@ -103,7 +106,7 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 	for seen := false; ; seen = true {
 		if errors.Is(frames.peek().err, errEndOfInput) {
 			if alone && !seen {
-				return errors.New("the input holds no table, and the destination takes exactly one")
+				return ErrNoTable
 			}
 			return nil
 		}

@@ -32,10 +32,10 @@ type source struct {
 
 // Run does what the flags say, on stdin and stdout.
 func Run(ctx context.Context, f *flags.Pqarrow, reporter *report.Reporter) error {
-	if named := len(f.Files.Files)+len(f.Schema) > 0; named && f.FromPlans {
+	if err := f.Files.Check(); err == nil && f.FromPlans {
 		return fault.Usage(errors.New("--from-plans takes its files from stdin, and no others"))
-	} else if !named && !f.FromPlans {
-		return fault.Usage(fault.Hint(errors.New("no file was named"), "give schema.table, a path or --schema"))
+	} else if err != nil && !f.FromPlans {
+		return err
 	}
 	// There is nothing to clean up, so a signal need not wait for a blocked write.
 	done := make(chan error, 1)

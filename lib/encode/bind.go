@@ -1,0 +1,140 @@
+package encode
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/pqpipe/pqpipe/lib/coltype"
+)
+
+// put appends one value of an array, which its validity bitmap calls valid.
+type put func(out []byte, row int) ([]byte, error)
+
+// errNull is put's answer, with out unchanged, for a NULL that no bitmap shows.
+var errNull = errors.New("null")
+
+// values is an array bound to the form in which its values are wanted.
+type values struct {
+	valid  []byte // nil without NULLs
+	offset int
+	put    put
+}
+
+func (v *values) isNull(row int) bool {
+	bit := uint(v.offset + row)
+	return v.valid != nil && v.valid[bit/8]&(1<<(bit%8)) == 0
+}
+
+// get is put for any row.
+func (v *values) get(out []byte, row int) ([]byte, error) {
+	if v.isNull(row) {
+		return out, errNull
+	}
+	return v.put(out, row)
+}
+
+// bind returns the values of a, whose own type is source, in target's binary form.
+func bind(a arrow.Array, source coltype.Type, target Target) (values, error) {
+	target = asSent(source, target)
+	return decoded(a, func(a arrow.Array) (put, error) {
+		encode, err := choose(a, source, target)
+		if encode == nil && err == nil {
+			err = fmt.Errorf("%s cannot be stored as this type", source)
+		}
+		return encode, err
+	})
+}
+
+// decoded looks through extensions, dictionaries and runs, and gives the
+// array of plain values to choose.
+func decoded(a arrow.Array, choose func(arrow.Array) (put, error)) (v values, err error) {
+	through := func(inner arrow.Array, index func(int) int) {
+		var plain values
+		plain, err = decoded(inner, choose)
+		v.put = func(out []byte, row int) ([]byte, error) { return plain.get(out, index(row)) }
+	}
+	switch a := a.(type) {
+	case array.ExtensionArray:
+		return decoded(a.Storage(), choose)
+	case *array.Null:
+		return values{put: func(out []byte, _ int) ([]byte, error) { return out, errNull }}, nil
+	case *array.RunEndEncoded:
+		through(a.Values(), a.GetPhysicalIndex)
+		return v, err
+	case *array.Dictionary:
+		through(a.Dictionary(), a.GetValueIndex)
+	case array.Union:
+		return v, errors.New("a union has no counterpart in PostgreSQL")
+	default:
+		v.put, err = choose(a)
+	}
+	if a.NullN() > 0 {
+		v.valid, v.offset = a.NullBitmapBytes(), a.Data().Offset()
+	}
+	return v, err
+}
+
+// asSent leaves an array that arrives as text to the server's parser, unless
+// that would round or cut its elements.
+func asSent(source coltype.Type, target Target) Target {
+	if target.Array && source.Kind == coltype.Text && !source.Array && target.Modifier < 0 {
+		return Target{Modifier: -1}
+	}
+	return target
+}
+
+// choose returns nil if a's values cannot become target's.
+func choose(a arrow.Array, source coltype.Type, target Target) (put, error) {
+	switch kind := target.Kind; {
+	case target.Array:
+		return toArray(a, source, target)
+	case kind == coltype.JSON, kind == coltype.JSONB:
+		return toJSON(a, source, kind)
+	case kind == coltype.Text, kind == coltype.Char, kind == coltype.Other:
+		return toText(a, source, target)
+	case kind == coltype.Bytes:
+		return toBytes(a), nil
+	case kind == coltype.UUID:
+		return toUUID(a, source), nil
+	case kind == coltype.Bool:
+		return toBool(a, source), nil
+	case kind.IsNumber():
+		return toNumber(a, source, target), nil
+	case kind == coltype.Interval:
+		return toInterval(a, source, target), nil
+	}
+	return toMoment(a, source, target), nil
+}
+
+func toArray(a arrow.Array, source coltype.Type, target Target) (put, error) {
+	list, ok := a.(array.ListLike)
+	if !ok || a.DataType().ID() == arrow.MAP {
+		return nil, nil
+	}
+	target.Array = false
+	element, err := bind(list.ListValues(), source.Element(), target)
+	elements := []values{element}
+	return func(out []byte, row int) (_ []byte, err error) {
+		start, end := list.ValueOffsets(row)
+		// Dimensions, a flag that the server works out anew, and the element type.
+		out = appendInt32s(out, int32(min(end-start, 1)), 0, int32(target.ElementOID))
+		if start < end {
+			out = appendInt32s(out, int32(end-start), 1) // length and lower bound
+		}
+		for i := start; i < end && err == nil; i++ {
+			out, _, err = appendFields(out, elements, int(i))
+		}
+		return out, err
+	}, err
+}
+
+func appendInt32s(out []byte, numbers ...int32) []byte {
+	for _, n := range numbers {
+		out = binary.BigEndian.AppendUint32(out, uint32(n))
+	}
+	return out
+}

@@ -1,0 +1,193 @@
+// Package encode turns Arrow batches into the rows of a PostgreSQL COPY.
+//
+// Binary COPY checks no types and rounds to a column's modifier, so each value
+// is encoded for its destination's real type and refused unless it fits exactly.
+// If a column's type has no binary encoder here, the whole COPY is text.
+package encode
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// Target is the type of a destination column.
+type Target struct {
+	coltype.Type
+	// BaseOID and Modifier belong to the scalar type beneath any array and domain.
+	BaseOID  uint32
+	Modifier int32
+	// ElementOID and Delimiter belong to an array's declared element type.
+	ElementOID uint32
+	Delimiter  byte
+	// Round lets a value be rounded to the precision that the type names.
+	Round bool
+}
+
+// Column is one destination column.
+type Column struct {
+	Name string
+	Target
+}
+
+// ValueError is a value that its column cannot hold.
+type ValueError struct {
+	Column string
+	Row    int64 // from 1
+	Err    error
+}
+
+func (e *ValueError) Error() string {
+	return fmt.Sprintf("column %q, row %d: %v", e.Column, e.Row, e.Err)
+}
+func (e *ValueError) Unwrap() error { return e.Err }
+
+// Causes of a ValueError that have a way out of their own.
+var (
+	ErrNUL      = errors.New("text holds a NUL character, which PostgreSQL cannot store")
+	ErrNotUTF8  = errors.New("text is not valid UTF-8")
+	ErrFraction = errors.New("the value has a fraction of a microsecond, which PostgreSQL cannot store")
+)
+
+// Check returns an error if no value of field can go into target.
+func Check(field arrow.Field, target Target) (err error) {
+	defer fault.Recover(&err, fmt.Sprintf("Arrow's %s is not supported", field.Type))
+	builder := array.NewBuilder(memory.DefaultAllocator, plain(field.Type))
+	field.Type = builder.Type()
+	_, err = bind(builder.NewArray(), arrowtype.From(field), target)
+	return err
+}
+
+// plain takes off the encodings, for some of which Arrow has no builder.
+func plain(t arrow.DataType) arrow.DataType {
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return plain(t.ValueType)
+	case *arrow.MapType:
+		return arrow.MapOf(plain(t.KeyType()), plain(t.ItemType()))
+	case arrow.ListLikeType:
+		element := t.ElemField()
+		element.Type = plain(element.Type)
+		return arrow.ListOfField(element)
+	case *arrow.StructType:
+		fields := t.Fields()
+		for i := range fields {
+			fields[i].Type = plain(fields[i].Type)
+		}
+		return arrow.StructOf(fields...)
+	}
+	return t
+}
+
+// Encoder encodes the batches of one table.
+type Encoder struct {
+	columns []Column
+	sources []coltype.Type
+	text    bool
+	bound   []values
+	scratch []byte
+
+	next, count int   // rows of the current batch
+	before      int64 // rows of the earlier ones
+}
+
+// New returns an Encoder that sends each field of schema to the column at its position.
+func New(schema *arrow.Schema, columns []Column) *Encoder {
+	e := &Encoder{columns: slices.Clone(columns), bound: make([]values, len(columns))}
+	for i, field := range schema.Fields() {
+		source := arrowtype.From(field)
+		e.sources = append(e.sources, source)
+		e.columns[i].Target = asSent(source, columns[i].Target)
+		e.text = e.text || e.columns[i].Kind == coltype.Other
+	}
+	return e
+}
+
+// Format returns the value of COPY's FORMAT option.
+func (e *Encoder) Format() string {
+	if e.text {
+		return "text"
+	}
+	return "binary"
+}
+
+// Frame returns what stands before the first row and after the last of each COPY.
+func (e *Encoder) Frame() (header, trailer []byte) {
+	if e.text {
+		return nil, nil
+	}
+	return []byte("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"), []byte{0xff, 0xff}
+}
+
+// Start makes batch the source of Append. It must stay valid while More is true.
+func (e *Encoder) Start(batch arrow.RecordBatch) (err error) {
+	e.before += int64(e.count)
+	e.next, e.count = 0, int(batch.NumRows())
+	for i, column := range e.columns {
+		if batch.Column(i).Len() != e.count {
+			return fmt.Errorf("column %q has %d values in a batch of %d rows", column.Name, batch.Column(i).Len(), e.count)
+		}
+		if e.bound[i], err = bind(batch.Column(i), e.sources[i], column.Target); err != nil {
+			return fmt.Errorf("column %q: %w", column.Name, err)
+		}
+	}
+	return nil
+}
+
+// More reports whether the batch has rows left.
+func (e *Encoder) More() bool { return e.next < e.count }
+
+// Rows returns the number of rows encoded so far.
+func (e *Encoder) Rows() int64 { return e.before + int64(e.next) }
+
+// Append adds whole rows to out until it has size bytes or the batch ends.
+func (e *Encoder) Append(out []byte, size int) (_ []byte, err error) {
+	for ; e.More() && len(out) < size; e.next++ {
+		var column int
+		if e.text {
+			out, column, err = e.appendTextRow(out)
+		} else {
+			out, column, err = appendFields(binary.BigEndian.AppendUint16(out, uint16(len(e.bound))), e.bound, e.next)
+		}
+		if err != nil {
+			return nil, &ValueError{e.columns[column].Name, e.Rows() + 1, err}
+		}
+	}
+	return out, nil
+}
+
+// maxField is the most that the server takes for one value.
+const maxField = 1<<30 - 5
+
+// appendFields adds one row of each column, each with its length in front.
+// This is the inner loop of a load.
+func appendFields(out []byte, columns []values, row int) (_ []byte, failed int, err error) {
+	for i := range columns {
+		column := &columns[i]
+		out = append(out, 0xff, 0xff, 0xff, 0xff) // NULL
+		if column.isNull(row) {
+			continue
+		}
+		start := len(out)
+		if out, err = column.put(out, row); err != nil {
+			if errors.Is(err, errNull) {
+				continue
+			}
+			return nil, i, err
+		}
+		if len(out)-start > maxField {
+			return nil, i, errors.New("the value is past PostgreSQL's limit of 1 GB")
+		}
+		binary.BigEndian.PutUint32(out[start-4:], uint32(len(out)-start))
+	}
+	return out, 0, nil
+}

@@ -1,0 +1,163 @@
+package load
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/encode"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// chunkSize is how many bytes of whole rows a connection takes at a time.
+const chunkSize = 512 << 10
+
+func (l *load) encoder() *encode.Encoder {
+	columns := make([]encode.Column, len(l.fed))
+	for i, c := range l.fed {
+		columns[i] = encode.Column{Name: c.name, Target: c.Target}
+	}
+	return encode.New(l.table.Schema, columns)
+}
+
+// copyRows sends the whole stream to a table, over all of conns at once. Each must
+// be in a transaction. Frozen rows are visible to every snapshot, however old.
+func (l *load) copyRows(ctx context.Context, conns []*pgconn.PgConn, table tablename.Name, freeze bool) error {
+	encoder := l.encoder()
+	sql := fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT %s, FREEZE %t)", table.SQL(), listed(l.fed), encoder.Format(), freeze)
+	header, trailer := encoder.Frame()
+	full, spare := make(chan []byte, len(conns)), make(chan []byte, 2*len(conns)+1)
+	for range cap(spare) {
+		spare <- nil
+	}
+	sending, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var accepted atomic.Int64
+	var senders sync.WaitGroup
+	for _, conn := range conns {
+		senders.Go(func() {
+			rows := io.MultiReader(bytes.NewReader(header), &chunks{ctx: sending, full: full, spare: spare}, bytes.NewReader(trailer))
+			count, err := l.copyFrom(ctx, conn, rows, sql)
+			if accepted.Add(count); err != nil {
+				fail(err)
+			}
+		})
+	}
+	if err := l.encodeAll(sending, encoder, full, spare); err != nil {
+		fail(err)
+	} else {
+		close(full)
+	}
+	senders.Wait()
+	if err := context.Cause(sending); err != nil {
+		return err
+	}
+	l.rows = encoder.Rows()
+	return l.checkCount(accepted.Load())
+}
+
+func listed(columns []column) string {
+	if len(columns) == 0 {
+		return ""
+	}
+	return "(" + names(columns) + ")"
+}
+
+func (l *load) checkCount(stored int64) error {
+	if stored != l.rows {
+		return fmt.Errorf("the server stored %d rows of %d; a trigger or rule may have dropped or diverted some", stored, l.rows)
+	}
+	return nil
+}
+
+func (l *load) encodeAll(ctx context.Context, encoder *encode.Encoder, full chan<- []byte, spare <-chan []byte) (err error) {
+	defer fault.Recover(&err, "malformed Arrow data")
+	for {
+		batch, err := l.table.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := encoder.Start(batch); err != nil {
+			return err
+		}
+		for encoder.More() {
+			var chunk []byte
+			select {
+			case chunk = <-spare:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			if chunk, err = encoder.Append(chunk[:0], chunkSize); err != nil {
+				return err
+			}
+			l.sent += int64(len(chunk))
+			select {
+			case full <- chunk:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+	}
+}
+
+// chunks reads one connection's share of the rows.
+type chunks struct {
+	ctx         context.Context
+	full        <-chan []byte
+	spare       chan<- []byte
+	chunk, rest []byte
+}
+
+var errGivenUp = errors.New("the load was given up")
+
+func (c *chunks) Read(p []byte) (int, error) {
+	if len(c.rest) == 0 {
+		if c.chunk != nil {
+			c.spare <- c.chunk
+		}
+		select {
+		case c.chunk = <-c.full:
+		case <-c.ctx.Done():
+			return 0, errGivenUp
+		}
+		if c.rest = c.chunk; c.chunk == nil {
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, c.rest)
+	c.rest = c.rest[n:]
+	return n, nil
+}
+
+func (l *load) copyFrom(ctx context.Context, conn *pgconn.PgConn, rows io.Reader, sql string) (int64, error) {
+	var setLocale, resetLocale string
+	if slices.ContainsFunc(l.fed, func(c column) bool { return c.Kind == coltype.Money }) { // see encode's appendPrinted
+		setLocale, resetLocale = "SET LOCAL lc_monetary = 'C'", "SET LOCAL lc_monetary TO DEFAULT"
+	}
+	if err := execute(ctx, conn, setLocale); err != nil {
+		return 0, err
+	}
+	tag, err := conn.CopyFrom(ctx, rows, sql)
+	if err != nil && ctx.Err() != nil {
+		// pgconn only hangs up, which a COPY that waits for a lock does not notice.
+		cancelling, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime/2)
+		defer cancel()
+		_ = conn.CancelRequest(cancelling)
+	}
+	if err != nil {
+		return 0, pgsql.Explain(err)
+	}
+	return tag.RowsAffected(), execute(ctx, conn, resetLocale)
+}

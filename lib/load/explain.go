@@ -1,0 +1,54 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/encode"
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+var stagingNames = regexp.MustCompile(stagingPrefix + `[0-9a-f]{16}(_frozen)?(_old|_\d+)?`)
+
+type reworded struct {
+	error
+	text string
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.error }
+
+// explain adds the way out of a refused value, and speaks of the destination
+// where the server spoke of the staging table.
+func (l *load) explain(err error) error {
+	if _, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return reworded{err, stagingNames.ReplaceAllLiteralString(err.Error(), l.name.Table)}
+	}
+	refused, ok := errors.AsType[*encode.ValueError](err)
+	if !ok {
+		return err
+	}
+	c := l.fed[slices.IndexFunc(l.fed, func(c column) bool { return c.name == refused.Column })]
+	as := func(sql string) string {
+		if c.Array {
+			sql += "[]"
+		}
+		return "--type " + typeOption(c.name, sql)
+	}
+	switch nested := c.Kind == coltype.JSONB; {
+	case errors.Is(err, encode.ErrNUL) && nested:
+		return fault.Hint(err, "%s keeps it, as an escape", as("json"))
+	case errors.Is(err, encode.ErrNUL), errors.Is(err, encode.ErrNotUTF8) && !nested:
+		return fault.Hint(err, "%s keeps every byte", as("bytea"))
+	case errors.Is(err, encode.ErrFraction) && !nested:
+		rounded := map[coltype.Kind]string{coltype.Time: "time", coltype.Timestamp: "timestamp", coltype.Interval: "interval"}[c.Kind]
+		return fault.Hint(err, "%s rounds to microseconds, and %s keeps the count of nanoseconds", as(cmp.Or(rounded, "timestamptz")+"(6)"), as("bigint"))
+	}
+	return fault.Hint(fmt.Errorf("%w (the column is %s)", err, c.sql), "give it another type with ALTER TABLE or --type")
+}

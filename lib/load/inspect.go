@@ -1,0 +1,105 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+var (
+	//go:embed sql/table.sql
+	tableSQL string
+	//go:embed sql/columns.sql
+	columnsSQL string
+)
+
+// existing is a destination that is there already.
+type existing struct {
+	outline
+	columns []oldColumn
+}
+
+type outline struct {
+	oid                                       string
+	unlogged, rowSecurity, hasChildren, owned bool
+	storage                                   string // clauses of CREATE TABLE
+	comment, record                           string // on the table, and on its row type
+	inPlace                                   string // why no other table can take its place
+}
+
+type oldColumn struct {
+	name string
+	pgType
+	generated, identity bool
+	defaultSQL          string
+	collation           string
+	comment             string
+	view, user          string // a view that uses it; anything that does
+}
+
+func (c *oldColumn) fillsItself() bool { return c.generated || c.identity || c.defaultSQL != "" }
+
+var otherKinds = map[string]string{"v": "a view", "m": "a materialized view", "f": "a foreign table", "S": "a sequence", "i": "an index", "c": "a type"}
+
+// inspect returns nil if there is no such table. It leaves no lock on it.
+func inspect(ctx context.Context, conn *pgconn.PgConn, name tablename.Name) (*existing, error) {
+	results, err := unlocked(ctx, conn, pgsql.Statement{SQL: tableSQL, Params: []string{name.Schema, name.Table}})
+	if err != nil || len(results[0]) == 0 {
+		return nil, err
+	}
+	t := results[0][0]
+	if t[1] != "r" && t[1] != "p" {
+		return nil, fmt.Errorf("the destination %s is not a table but %s", name, cmp.Or(otherKinds[t[1]], "another kind of relation"))
+	}
+	old := &existing{outline: outline{t[0], t[2] == "t", t[3] == "t", t[4] == "t", t[5] == "t", t[6], t[7], t[8], t[9]}}
+	if results, err = unlocked(ctx, conn, pgsql.Statement{SQL: columnsSQL, Params: []string{old.oid}}); err != nil {
+		return nil, err
+	}
+	var types []catalog.Column
+	for _, c := range results[0] {
+		types = append(types, typed(c[1], c[2]))
+	}
+	if err := catalog.ResolveTypes(ctx, conn, types); err != nil {
+		return nil, err
+	}
+	for i, c := range results[0] {
+		old.columns = append(old.columns, oldColumn{c[0], typeOf(types[i]), c[3] == "t", c[4] == "t", c[5], c[6], c[7], c[8], c[9]})
+	}
+	return old, nil
+}
+
+// unlocked runs queries and gives up the locks that they took, which would
+// otherwise stand in the way of other sessions until the load commits.
+func unlocked(ctx context.Context, conn *pgconn.PgConn, queries ...pgsql.Statement) ([]pgsql.Rows, error) {
+	results, err := pgsql.Batch(ctx, conn, slices.Concat([]pgsql.Statement{{SQL: "SAVEPOINT look"}}, queries,
+		[]pgsql.Statement{{SQL: "ROLLBACK TO look"}, {SQL: "RELEASE look"}})...)
+	return results[1:], err
+}
+
+// sameAs reports whether a load that was laid out for e also suits now.
+func (e *existing) sameAs(now *existing) bool {
+	return now != nil && e.oid == now.oid && e.unlogged == now.unlogged && e.storage == now.storage &&
+		e.hasChildren == now.hasChildren && (now.inPlace == "" || e.inPlace != "") &&
+		slices.EqualFunc(e.columns, now.columns, func(a, b oldColumn) bool {
+			a.view, a.user, a.comment = b.view, b.user, b.comment
+			return a == b
+		})
+}
+
+func (e *existing) column(name string) *oldColumn {
+	if e == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(e.columns, func(c oldColumn) bool { return c.name == name }); i >= 0 {
+		return &e.columns[i]
+	}
+	return nil
+}

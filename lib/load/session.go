@@ -1,0 +1,104 @@
+package load
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/connect"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/report"
+)
+
+// begin starts a transaction that sees what other sessions commit. Without row
+// security, a policy is an error and not a filter. The connection check makes
+// the server notice a killed client in the middle of building an index.
+const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; " + pgsql.Pinned + `;
+SET LOCAL row_security = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
+SELECT set_config('client_connection_check_interval', '1s', true)
+WHERE current_setting('client_connection_check_interval', true) = '0' AND version() ~ 'linux'`
+
+// cleanUpTime leaves room to exit within a second of a signal.
+const cleanUpTime = 400 * time.Millisecond
+
+// session holds the connections of a run. It connects on first use.
+type session struct {
+	server   *connect.Server
+	reporter *report.Reporter
+	conn     *pgconn.PgConn
+	helpers  []*pgconn.PgConn // for --jobs
+}
+
+func newSession(server flags.Server, reporter *report.Reporter) (*session, error) {
+	resolved, err := connect.Resolve(flags.Connection{Server: server}, reporter)
+	return &session{server: resolved, reporter: reporter}, err
+}
+
+func (s *session) connect(ctx context.Context) (err error) {
+	s.conn, err = s.server.Connect(ctx)
+	return err
+}
+
+// connectToLoad keeps the connection from the table before, if it still answers.
+func (s *session) connectToLoad(ctx context.Context) error {
+	if s.conn != nil && s.conn.Ping(ctx) == nil {
+		return nil
+	}
+	s.close()
+	if err := s.connect(ctx); err != nil {
+		return err
+	}
+	s.sweep(ctx)
+	return nil
+}
+
+// jobs returns up to count connections beside the main one: as many as the server admits.
+func (s *session) jobs(ctx context.Context, count int) ([]*pgconn.PgConn, error) {
+	s.helpers = slices.DeleteFunc(s.helpers, func(conn *pgconn.PgConn) bool { return conn.Ping(ctx) != nil })
+	for count > 1 && len(s.helpers) < count {
+		conn, err := s.server.Connect(ctx)
+		if pgsql.Code(err) == "53300" {
+			s.reporter.Detailf("the server admits only %d jobs", len(s.helpers))
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		s.helpers = append(s.helpers, conn)
+	}
+	return s.helpers, nil
+}
+
+// abandon undoes a failed load. Whatever it cannot do in time, the server does
+// when the connection ends, or the next run's sweep.
+func (s *session) abandon(ctx context.Context, mayHaveStaged bool) {
+	limit := 10 * time.Second
+	if ctx.Err() != nil {
+		limit = cleanUpTime
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	defer cancel()
+	closeAll(s.helpers)
+	s.helpers = nil
+	if pgsql.Exec(ctx, s.conn, "ROLLBACK") == nil && mayHaveStaged {
+		s.sweep(ctx)
+	}
+}
+
+func (s *session) close() {
+	closeAll(append(s.helpers, s.conn))
+	s.conn, s.helpers = nil, nil
+}
+
+func closeAll(conns []*pgconn.PgConn) {
+	var closing sync.WaitGroup
+	for _, conn := range conns {
+		if conn != nil {
+			closing.Go(func() { pgsql.Close(conn) })
+		}
+	}
+	closing.Wait()
+}

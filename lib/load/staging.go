@@ -1,0 +1,82 @@
+package load
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// A staging table's name ends in the key of its destination's advisory lock,
+// so any run can tell whether it still has a writer.
+const stagingPrefix = "pqpipe_load_"
+
+var stagingPattern = regexp.MustCompile(`^` + stagingPrefix + `[0-9a-f]{16}$`)
+
+func hashOf(name tablename.Name) uint64 {
+	sum := sha256.Sum256([]byte("pqpipe " + name.Schema + "\x00" + name.Table))
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+func lockKey(name tablename.Name) string { return strconv.FormatInt(int64(hashOf(name)), 10) }
+
+func stagingFor(name tablename.Name) tablename.Name {
+	return tablename.Name{Schema: name.Schema, Table: fmt.Sprintf("%s%016x", stagingPrefix, hashOf(name))}
+}
+
+// lockSchema returns the statement by which runs take turns to make or change a schema.
+func lockSchema(schema string) string {
+	return "SELECT pg_advisory_xact_lock(" + lockKey(tablename.Name{Schema: schema}) + ")"
+}
+
+// sweep drops the staging tables that killed runs left. Only a load with
+// several jobs commits one. A failure here harms no load.
+func (s *session) sweep(ctx context.Context) {
+	found, err := pgsql.Query(ctx, s.conn, `SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relname ~ $1 AND relkind = 'r' AND relpersistence <> 't' AND pg_has_role(relowner, 'USAGE')`, stagingPattern.String())
+	for _, row := range found {
+		hash, _ := strconv.ParseUint(strings.TrimPrefix(row[1], stagingPrefix), 16, 64)
+		var orphaned string
+		if err = pgsql.Exec(ctx, s.conn, "BEGIN; SET LOCAL lock_timeout = '2s'"); err == nil {
+			orphaned, err = value(ctx, s.conn, "SELECT pg_try_advisory_xact_lock($1)", strconv.FormatInt(int64(hash), 10))
+		}
+		if orphaned == "t" {
+			err = execute(ctx, s.conn, "DROP TABLE IF EXISTS "+tablename.Name{Schema: row[0], Table: row[1]}.SQL())
+		}
+		_ = pgsql.Exec(ctx, s.conn, "COMMIT") // after an error it rolls back
+	}
+	if err != nil {
+		s.reporter.Detailf("a staging table of an earlier run is left: %v", err)
+	}
+}
+
+// createStaging makes the table that will take the destination's place, and its schema.
+func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
+	hasSchema, err := value(ctx, conn, "SELECT true FROM pg_namespace WHERE nspname = $1", l.name.Schema)
+	if err == nil && hasSchema == "" { // IF NOT EXISTS alone needs the right to create one
+		err = execute(ctx, conn, lockSchema(l.name.Schema), "CREATE SCHEMA IF NOT EXISTS "+tablename.Name{Table: l.name.Schema}.SQL())
+	}
+	if err != nil {
+		return err
+	}
+	kind, storage := "TABLE", ""
+	if l.old != nil {
+		if storage = l.old.storage; l.old.unlogged {
+			kind = "UNLOGGED TABLE"
+		}
+	}
+	var definitions []string
+	for _, c := range l.all {
+		definitions = append(definitions, c.definition())
+	}
+	return execute(ctx, conn, "DROP TABLE IF EXISTS "+l.staging.SQL(),
+		fmt.Sprintf("CREATE %s %s (%s) %s", kind, l.staging.SQL(), strings.Join(definitions, ", "), storage))
+}

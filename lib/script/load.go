@@ -1,0 +1,143 @@
+package script
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/planner"
+	"github.com/pqpipe/pqpipe/lib/recipe"
+)
+
+// loading holds the flags of every script that writes to PostgreSQL.
+type loading struct {
+	cli.Common
+	flags.Destination
+	flags.Loading
+	flags.Server `group:"Destination server"`
+}
+
+func (l *loading) checkOneTable(tables, schemas []string) error {
+	if l.Table != "" && (len(tables) > 1 || len(schemas) > 0) {
+		return fault.Usage(errors.New("--table takes exactly one table"))
+	}
+	return nil
+}
+
+func (l *loading) load(more ...any) stage {
+	return run("arrowpg", append(more, &l.Server, &l.Destination, &l.Loading)...)
+}
+
+func (l *loading) stale(refresh *flags.Refresh) stage {
+	return run("arrowpg stale", &l.Server, &l.Destination, refresh)
+}
+
+// fromFiles holds the flags of the scripts that load files.
+type fromFiles struct {
+	flags.Files
+	loading
+	flags.LoadJobs
+	flags.LoadColumns
+	flags.Repository
+}
+
+func (f *fromFiles) through(checks bool, stages ...stage) (pipeline, error) {
+	return pipeline{stages: stages, servers: []flags.Connection{{Server: f.Server}}, checks: checks},
+		cmp.Or(f.Files.Check(), f.checkOneTable(f.Files.Files, f.Schema))
+}
+
+type pqToPg struct {
+	fromFiles
+	flags.Appending
+}
+
+func (*pqToPg) About() string {
+	return `Load Parquet files into PostgreSQL, and print the name of each table.
+
+Example:
+
+  pq-to-pg crsp.dsi crsp.dsf --data-dir ~/pq_data -d research`
+}
+
+func (s *pqToPg) route() (pipeline, error) {
+	return s.through(false, run("pqarrow", &s.Repository, &s.Files), s.load(&s.LoadJobs, &s.LoadColumns, &s.Appending))
+}
+
+type pqUpdatePg struct {
+	fromFiles
+	flags.Refresh
+}
+
+func (*pqUpdatePg) About() string {
+	return `Load the Parquet files that are newer than their tables, and print the name of each table.
+
+Example:
+
+  pq-update-pg --schema crsp --data-dir ~/pq_data -d research`
+}
+
+func (s *pqUpdatePg) route() (pipeline, error) {
+	return s.through(true, run("pqarrow --plans", &s.Repository, &s.Files), s.stale(&s.Refresh),
+		run("pqarrow --from-plans"), s.load(&s.LoadJobs, &s.LoadColumns, &flags.AfterStale{AfterStale: true}))
+}
+
+// mirroring holds the flags of the scripts that copy from one server to another.
+type mirroring struct {
+	flags.Tables
+	flags.Query
+	recipe.Options
+	flags.Transfer
+	loading
+}
+
+// mirror returns pgplan | between... | pgarrow | arrowpg. --jobs serves both ends.
+func (m *mirroring) mirror(source flags.Connection, loadFlags any, between ...stage) (pipeline, error) {
+	plan := flags.Pgplan{Tables: m.Tables, Query: m.Query, Options: m.Options, Connection: source}
+	stages := append([]stage{run("pgplan", &plan)}, between...)
+	return pipeline{
+		stages:  append(stages, run("pgarrow", &source, &m.Transfer), m.load(&flags.LoadJobs{Jobs: m.Jobs}, loadFlags)),
+		servers: []flags.Connection{{Server: m.Server}, source},
+		checks:  len(between) > 0,
+	}, cmp.Or(planner.CheckUsage(&plan), m.Transfer.Check(), m.checkOneTable(m.Tables.Tables, m.Schema))
+}
+
+type dbToPg struct {
+	Src string `required:"" placeholder:"URI" help:"The source: a database name, URI or conninfo string."`
+	mirroring
+	flags.Appending
+}
+
+func (*dbToPg) About() string {
+	return `Copy tables from another server or database, and print the name of each.
+
+Example:
+
+  db-to-pg --src postgresql://reader@archive.example.org/markets crsp.dsi -d research`
+}
+
+func (s *dbToPg) route() (pipeline, error) {
+	if s.Src == "" {
+		return pipeline{}, fault.Usage(errors.New("--src is empty"))
+	}
+	return s.mirror(flags.Connection{Server: flags.Server{DBName: s.Src}}, &s.Appending)
+}
+
+type wrdsUpdatePg struct {
+	mirroring
+	flags.Refresh
+	flags.WRDSAccount
+}
+
+func (*wrdsUpdatePg) About() string {
+	return `Copy the WRDS tables that are newer than their copies in PostgreSQL, and print the name of each.
+
+Example:
+
+  wrds-update-pg --list tables.txt -d research`
+}
+
+func (s *wrdsUpdatePg) route() (pipeline, error) {
+	return s.mirror(flags.Connection{WRDS: true, WRDSAccount: s.WRDSAccount}, &flags.AfterStale{AfterStale: true}, s.stale(&s.Refresh))
+}
