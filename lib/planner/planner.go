@@ -66,6 +66,9 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	if err != nil {
 		return nil, err
 	}
+	if err := stampFromSAS(ctx, server, sources, request, reporter); err != nil {
+		return nil, err
+	}
 
 	var plans []plan.Plan
 	recipeOf := map[string]string{}

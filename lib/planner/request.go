@@ -22,6 +22,8 @@ type Request struct {
 	NoViews bool
 	// Shared lies under the options of every table.
 	Shared recipe.Options
+	// NamesOnly says that the plans' stamps will not be used.
+	NamesOnly bool
 }
 
 // CheckUsage finds the mistakes in a command line that need no file or server.
@@ -51,7 +53,7 @@ func CheckUsage(f *flags.Pgplan) error {
 
 // ReadRequest reads the table lists and the query that a command line names.
 func ReadRequest(ctx context.Context, f *flags.Pgplan) (Request, error) {
-	request := Request{Schemas: f.Schema, NoViews: f.NoViews, Shared: f.Options}
+	request := Request{Schemas: f.Schema, NoViews: f.NoViews, Shared: f.Options, NamesOnly: f.Names}
 	if err := CheckUsage(f); err != nil {
 		return request, err
 	}

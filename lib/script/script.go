@@ -37,6 +37,8 @@ func All() map[string]Script {
 		"db-to-pq":        new(dbToPq),
 		"db-schema-to-pq": new(dbSchemaToPq),
 		"sql-to-pq":       new(sqlToPq),
+		"wrds-pg-to-pq":   new(wrdsPgToPq),
+		"wrds-sql-to-pq":  new(wrdsSQLToPq),
 		"pq-to-pg":        new(pqToPg),
 		"pq-update-pg":    new(pqUpdatePg),
 		"db-to-pg":        new(dbToPg),
