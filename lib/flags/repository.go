@@ -37,8 +37,8 @@ type PqmetaStale struct {
 
 // PqmetaRecipes holds the flags of pqmeta recipes.
 type PqmetaRecipes struct {
-	FromWRDS bool `name:"from-wrds" help:"Skip the files that are known to come from elsewhere."`
-	SomeFiles
+	FromWRDS   bool     `name:"from-wrds" help:"Skip the files that are known to come from elsewhere, and mark those without a recipe --if-exists."`
+	Selections []string `arg:"" optional:"" name:"schema|table" help:"Schemas, tables or paths (default: all)."`
 }
 
 // About implements cli.Program.

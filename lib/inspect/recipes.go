@@ -14,16 +14,23 @@ import (
 
 // Recipes prints a table list that would rebuild the files.
 func (c Commands) Recipes(options flags.PqmetaRecipes) error {
-	files, err := c.Repo.Select(options.Selection, repo.Current)
-	if err != nil {
-		return err
+	if len(options.Selections) == 0 {
+		options.Selections = []string{""}
+	}
+	var files []repo.File
+	for _, selection := range options.Selections {
+		more, err := c.Repo.Select(selection, repo.Current)
+		if err != nil {
+			c.Error(err)
+		}
+		files = append(files, more...)
 	}
 	for _, file := range files {
 		entry, _ := repo.Describe(file)
 		if reason := reasonToSkip(entry, options.FromWRDS); reason != "" {
 			c.Count(file.String(), report.Skipped)
 			c.Notef("%s: skipped: %s", file, reason)
-		} else if line, err := listLine(entry); err != nil {
+		} else if line, err := listLine(entry, options.FromWRDS); err != nil {
 			c.Fail(file.String(), err)
 		} else if _, err := fmt.Fprintln(c.Out, line); err != nil {
 			return err
@@ -46,7 +53,7 @@ func reasonToSkip(entry repo.Entry, fromWRDS bool) string {
 	return ""
 }
 
-func listLine(entry repo.Entry) (string, error) {
+func listLine(entry repo.Entry, fromWRDS bool) (string, error) {
 	name := entry.Name.String()
 	switch {
 	case entry.Unreadable != nil:
@@ -54,7 +61,11 @@ func listLine(entry repo.Entry) (string, error) {
 	case entry.Format != nil:
 		return "", entry.Format
 	case entry.Facts.Recipe == "":
-		return recipe.Recipe{Table: name}.String() + "  # no stored recipe: any options are unknown", nil
+		line := recipe.Recipe{Table: name}.String()
+		if fromWRDS { // only the server can tell whether such a file is one of its own
+			line += " --if-exists"
+		}
+		return line + "  # no stored recipe: any options are unknown", nil
 	}
 	stored, err := recipe.Parse(entry.Facts.Recipe)
 	if err != nil {

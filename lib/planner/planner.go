@@ -73,6 +73,11 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	var plans []plan.Plan
 	recipeOf := map[string]string{}
 	for _, source := range sources {
+		if source.recipe.IfExists && !source.isQuery() && source.Name.Table == "" {
+			reporter.Count(source.title(), report.Skipped)
+			reporter.Notef("%s: skipped: %s has no such table", source.title(), server.Identity())
+			continue
+		}
 		var p plan.Plan
 		if source.err == nil {
 			p, source.err = source.plan(shared)

@@ -88,11 +88,12 @@ func (f *Footer) LabelledColumns() ([]Column, error) {
 	return columns, err
 }
 
-// CheckEmbeddedSchema fails if there is an embedded Arrow schema that cannot be
-// read, which makes pyarrow and Polars refuse the file.
+// CheckEmbeddedSchema fails if there is an embedded Arrow schema that is malformed,
+// which makes pyarrow and Polars refuse the file. A type that only its writer
+// knows, such as Polars's Int128, is no fault.
 func (f *Footer) CheckEmbeddedSchema() (err error) {
 	if value := f.Value(embeddedKey); value != "" {
-		_, err = arrowschema.Decode(value)
+		_, err = arrowschema.Message(value)
 	}
 	return err
 }

@@ -19,6 +19,9 @@ type Recipe struct {
 	Table string `arg:"" optional:""`
 	Query string
 	Options
+	// IfExists makes a table that the server lacks skipped, not failed. It says
+	// nothing of the data, so String leaves it out.
+	IfExists bool
 }
 
 // Check finds the mistakes that show without a look at the table.

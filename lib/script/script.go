@@ -34,15 +34,18 @@ type Script interface {
 // All returns every script, by name, with no flags set.
 func All() map[string]Script {
 	return map[string]Script{
-		"db-to-pq":        new(dbToPq),
-		"db-schema-to-pq": new(dbSchemaToPq),
-		"sql-to-pq":       new(sqlToPq),
-		"wrds-pg-to-pq":   new(wrdsPgToPq),
-		"wrds-sql-to-pq":  new(wrdsSQLToPq),
-		"pq-to-pg":        new(pqToPg),
-		"pq-update-pg":    new(pqUpdatePg),
-		"db-to-pg":        new(dbToPg),
-		"wrds-update-pg":  new(wrdsUpdatePg),
+		"db-to-pq":           new(dbToPq),
+		"db-schema-to-pq":    new(dbSchemaToPq),
+		"sql-to-pq":          new(sqlToPq),
+		"wrds-pg-to-pq":      new(wrdsPgToPq),
+		"wrds-sql-to-pq":     new(wrdsSQLToPq),
+		"pg-update-pq":       new(pgUpdatePq),
+		"wrds-update-pq":     new(wrdsUpdatePq),
+		"wrds-update-schema": new(wrdsUpdateSchema),
+		"pq-to-pg":           new(pqToPg),
+		"pq-update-pg":       new(pqUpdatePg),
+		"db-to-pg":           new(dbToPg),
+		"wrds-update-pg":     new(wrdsUpdatePg),
 	}
 }
 

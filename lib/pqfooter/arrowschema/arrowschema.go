@@ -25,14 +25,24 @@ func Encode(schema *arrow.Schema) string {
 	return base64.StdEncoding.EncodeToString(stream.Bytes()[:stream.Len()-endMarkerSize])
 }
 
-// Decode reads a footer value. Some writers leave out the base64 padding.
-func Decode(value string) (*arrow.Schema, error) {
+// Message returns the IPC message in a footer value, if that is well formed.
+// Some writers leave out the base64 padding.
+func Message(value string) ([]byte, error) {
 	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
 	if err != nil {
 		return nil, fmt.Errorf("the embedded Arrow schema is not base64: %w", err)
 	}
 	if err := Check(flatbufferOf(message)); err != nil {
 		return nil, fmt.Errorf("the embedded Arrow schema is unreadable: %w", err)
+	}
+	return message, nil
+}
+
+// Decode reads a footer value.
+func Decode(value string) (*arrow.Schema, error) {
+	message, err := Message(value)
+	if err != nil {
+		return nil, err
 	}
 	reader, err := ipc.NewReader(bytes.NewReader(message))
 	if err != nil {
