@@ -9,8 +9,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
@@ -71,6 +73,9 @@ func Run(name string, args []string, help io.Writer, program Program, run func(c
 	parsed, err := NewParser(name, program,
 		kong.Description(program.About()), kong.Writers(help, os.Stderr), kong.Exit(func(int) { answered = true }),
 	).Parse(args)
+	if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+		err = fmt.Errorf("argument %d is not UTF-8 text", i+1) // kong would change it silently
+	}
 	switch {
 	case answered:
 		return ExitOK
