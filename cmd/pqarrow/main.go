@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime/debug"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -11,6 +12,7 @@ import (
 )
 
 func main() {
+	debug.SetGCPercent(25) // the heap is pages, which cost little to collect and much to keep
 	var f flags.Pqarrow
 	os.Exit(cli.Main("pqarrow", &f, func(ctx context.Context, call cli.Call) error {
 		return unpack.Run(ctx, &f, call.Reporter)

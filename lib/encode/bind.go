@@ -37,6 +37,23 @@ func (v *values) get(out []byte, row int) ([]byte, error) {
 	return v.put(out, row)
 }
 
+// maxField is the most that the server takes for one value.
+const maxField = 1<<30 - 5
+
+// fill makes the NULL field at the end of out hold the value of a valid row.
+func (v *values) fill(out []byte, row int) (_ []byte, err error) {
+	start := len(out)
+	switch out, err = v.put(out, row); {
+	case err == nil && len(out)-start <= maxField:
+		binary.BigEndian.PutUint32(out[start-4:], uint32(len(out)-start))
+	case err == nil:
+		return nil, errors.New("the value is past PostgreSQL's limit of 1 GB")
+	case !errors.Is(err, errNull):
+		return nil, err
+	}
+	return out, nil
+}
+
 // bind returns the values of a, whose own type is source, in target's binary form.
 func bind(a arrow.Array, source coltype.Type, target Target) (values, error) {
 	target = asSent(source, target)

@@ -95,6 +95,7 @@ type Encoder struct {
 	text    bool
 	bound   []values
 	scratch []byte
+	tile    [tileRows]tileRow
 
 	next, count int   // rows of the current batch
 	before      int64 // rows of the earlier ones
@@ -151,22 +152,23 @@ func (e *Encoder) Rows() int64 { return e.before + int64(e.next) }
 
 // Append adds whole rows to out until it has size bytes or the batch ends.
 func (e *Encoder) Append(out []byte, size int) (_ []byte, err error) {
-	for ; e.More() && len(out) < size; e.next++ {
+	for e.More() && len(out) < size {
 		var column int
-		if e.text {
+		switch {
+		case e.text:
 			out, column, err = e.appendTextRow(out)
-		} else {
+		case len(e.bound) >= manyColumns:
+			out, column, err = e.appendTile(out)
+		default:
 			out, column, err = appendFields(binary.BigEndian.AppendUint16(out, uint16(len(e.bound))), e.bound, e.next)
 		}
 		if err != nil {
 			return nil, &ValueError{e.columns[column].Name, e.Rows() + 1, err}
 		}
+		e.next++
 	}
 	return out, nil
 }
-
-// maxField is the most that the server takes for one value.
-const maxField = 1<<30 - 5
 
 // appendFields adds one row of each column, each with its length in front.
 // This is the inner loop of a load.
@@ -177,17 +179,9 @@ func appendFields(out []byte, columns []values, row int) (_ []byte, failed int, 
 		if column.isNull(row) {
 			continue
 		}
-		start := len(out)
-		if out, err = column.put(out, row); err != nil {
-			if errors.Is(err, errNull) {
-				continue
-			}
+		if out, err = column.fill(out, row); err != nil {
 			return nil, i, err
 		}
-		if len(out)-start > maxField {
-			return nil, i, errors.New("the value is past PostgreSQL's limit of 1 GB")
-		}
-		binary.BigEndian.PutUint32(out[start-4:], uint32(len(out)-start))
 	}
 	return out, 0, nil
 }

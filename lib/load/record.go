@@ -98,10 +98,10 @@ func commentOn(object, text string) string {
 	return "COMMENT ON " + object + " IS " + sqltext.Text(text)
 }
 
-// analyze bounds the sample of a wide table, for which ANALYZE takes time by the
-// square of the columns: longer, at 950, than the load itself.
+// analyze gives a wide table a smaller sample. At half a microsecond for each
+// value, a full one of 950 columns would take longer than most loads.
 func (l *load) analyze(table tablename.Name) []string {
-	const fullSampleColumns = 50
+	const fullSampleColumns = 20
 	return []string{
 		fmt.Sprintf("SELECT set_config('default_statistics_target', greatest(1, current_setting('default_statistics_target')::int * %d / %d)::text, true)",
 			fullSampleColumns, max(len(l.all), fullSampleColumns)),
