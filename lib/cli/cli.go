@@ -106,9 +106,29 @@ func Run(name string, args []string, help io.Writer, program Program, run func(c
 	return ExitOK
 }
 
-func guarded(ctx context.Context, call Call, run func(context.Context, Call) error) (err error) {
-	defer fault.Recover(&err, "internal fault")
-	return run(ctx, call)
+// grace is how long an interrupted program has to clean up. Past it, the program
+// is blocked on something that no context reaches, such as a full pipe.
+const grace = 850 * time.Millisecond
+
+func guarded(ctx context.Context, call Call, run func(context.Context, Call) error) error {
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() { done <- err }()
+		defer fault.Recover(&err, "internal fault")
+		err = run(ctx, call)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(grace):
+		return context.Cause(ctx)
+	}
 }
 
 // NewParser returns the parser for a struct of kong flags. Slice flags need the

@@ -2,24 +2,97 @@ package export
 
 import (
 	"context"
+	"runtime"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pqpipe/pqpipe/lib/catalog"
 	"github.com/pqpipe/pqpipe/lib/decode"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/split"
 )
 
-type link struct{}
-type helpers struct{ conns []*pgconn.PgConn }
+const (
+	// Below these sizes a table is not split: by default, and when --jobs asks.
+	largeTable, smallTable = 32 << 20, 256 << 10
 
-func (h *helpers) inUse() []*pgconn.PgConn { return nil }
+	// A range is small, so that those ahead of their turn take little memory, but
+	// the server plans each anew, at a cost that grows with the columns.
+	rangeBytes, rangeBytesPerColumn = 4 << 20, 24 << 10
+	// bufferBytes bounds the decoded batches of all the connections together.
+	bufferBytes = 96 << 20
+)
 
-func (e *Exporter) arrange(_ context.Context, t *table) (work, error) {
-	wire := decode.Binary
-	if e.transfer.Wire == "text" {
-		wire = decode.Trimmed
+// arrange decides how a table is read: over which connections, in what pieces,
+// and on which wire.
+func (e *Exporter) arrange(ctx context.Context, t *table) (work, error) {
+	w := work{conns: []*pgconn.PgConn{e.conn}, pieces: 1, query: func(int) string { return t.SQL }, buffer: rangeBytes}
+	if err := e.measureLink(ctx, t); err != nil {
+		return w, err
 	}
-	return work{
-		layout: decode.NewLayout(t.schema, t.columns, t.rules, wire), conns: []*pgconn.PgConn{e.conn},
-		pieces: 1, query: func(int) string { return t.SQL }, buffer: 8 << 20,
-	}, nil
+	source, team, err := e.divide(ctx, t)
+	if refusal := split.AsRefusal(err); refusal != "" {
+		e.reporter.Detailf("%s: one connection, because %s", title(t.Plan), refusal)
+		err = e.allowParallelPlan(ctx, t.query.Plan)
+	} else if err == nil {
+		w.conns = team
+	}
+	if err != nil {
+		return w, err
+	}
+	wire := e.chooseWire(t, len(w.conns))
+	w.layout = decode.NewLayout(t.schema, t.columns, t.rules, wire)
+	if team != nil {
+		w.buffer = min(2*max(rangeBytes, rangeBytesPerColumn*len(t.columns)), bufferBytes/len(team))
+		ranges := source.Ranges(w.buffer/2, w.layout.RowWidth(), 4*len(team))
+		w.pieces, w.query = len(ranges), func(i int) string { return source.Query(ranges[i]) }
+		e.reporter.Detailf("%s: %d connections, %d page ranges", title(t.Plan), len(team), len(ranges))
+	}
+	return w, nil
+}
+
+// divide returns the split table and the connections that share its snapshot,
+// or a split.Refusal.
+func (e *Exporter) divide(ctx context.Context, t *table) (*split.Table, []*pgconn.PgConn, error) {
+	jobs, threshold := e.transfer.Jobs, float64(smallTable)
+	switch {
+	case jobs == 1:
+		return nil, nil, split.Refusal("--jobs is 1")
+	case jobs == 0 && e.server.IsWRDS():
+		return nil, nil, split.Refusal("that is the default on WRDS")
+	case jobs == 0:
+		jobs, threshold = min(4, max(2, runtime.GOMAXPROCS(0))), largeTable
+	}
+	// A scan costs 1 for each page of 8 KiB, which spares small tables the
+	// analysis. The margin is for values that are stored out of line.
+	const errSmall split.Refusal = "the table is small"
+	if costliest(t.query.Plan)*(8<<10)*8 < threshold {
+		return nil, nil, errSmall
+	}
+	source, err := split.Analyze(ctx, e.conn, t.SQL, t.query)
+	if err != nil {
+		return nil, nil, err
+	}
+	if source.Bytes() < threshold {
+		return nil, nil, errSmall
+	}
+	team, err := e.gather(ctx, source, jobs)
+	return source, team, err
+}
+
+func costliest(plan catalog.Node) (cost float64) {
+	for _, node := range plan.All() {
+		cost = max(cost, node.Cost)
+	}
+	return cost
+}
+
+// allowParallelPlan gives the server its workers back for a query that sorts or
+// aggregates, where they help and where no order of pages is there to keep.
+func (e *Exporter) allowParallelPlan(ctx context.Context, plan catalog.Node) error {
+	if plan.Type != "Sort" && !slices.ContainsFunc(plan.All(), func(node catalog.Node) bool { return node.Type == "Aggregate" }) {
+		return nil
+	}
+	return pgsql.Exec(ctx, e.conn, "SET LOCAL max_parallel_workers_per_gather TO DEFAULT")
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -62,13 +63,13 @@ func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
 		}
 		giveUp := hopeless || ctx.Err() != nil || e.out.Err() != nil
 		last := giveUp || !retry || try == len(retryPauses)
-		if e.out.Open() || last && !announced {
+		if ctx.Err() == nil && (e.out.Open() || last && !announced) { // else the reader may be stalled or gone
 			announced = true
 			_ = e.out.Abort() // its error stays in e.out
 		}
 		switch {
 		case giveUp:
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		case last:
 			e.reporter.Fail(p.Name.String(), e.server.ExplainRefusal(err))
 			return e.out.Err()

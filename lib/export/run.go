@@ -39,19 +39,20 @@ func Run(ctx context.Context, f *flags.Pgarrow, reporter *report.Reporter) error
 	if info, err := out.Stat(); err == nil && info.Mode().IsRegular() {
 		exporter.ShowProgress = true // no later stage will
 	}
+	wanted := cli.WhileRead(ctx, out)
 	for p, err := range plans {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if err == nil && p.Source != "" && p.Source != server.Identity() && !f.AnySource {
 			err = fault.Hint(fmt.Errorf("the plan was made for %s, and this is %s", p.Source, server.Identity()),
-				"give pgarrow the connection flags that pgplan had, or --any-source")
+				"give pgarrow the connection flags that pgplan had (--wrds for WRDS), or --any-source")
 		}
 		if err != nil {
 			err = exporter.fail(p, err)
 		} else {
 			p.Recipe.Numeric = cmp.Or(p.Recipe.Numeric, f.Numeric)
-			err = exporter.Export(ctx, p)
+			err = exporter.Export(wanted, p)
 		}
 		if err != nil {
 			return err

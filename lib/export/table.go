@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -75,17 +74,6 @@ func (e *Exporter) attempt(ctx context.Context, p plan.Plan) error {
 		e.reporter.Notef("%s: %s", title(p), bar.Summary(e.out.Size()))
 	}
 	return nil
-}
-
-// endTransactions releases the locks and the snapshot, since the next plan may
-// be long in coming. A connection that fails at it is closed, and made anew.
-func (e *Exporter) endTransactions(ctx context.Context) {
-	conns := append(slices.Clone(e.helpers.inUse()), e.conn)
-	inParallel(len(conns), func(i int) {
-		if conn := conns[i]; !conn.IsClosed() && pgsql.Exec(ctx, conn, "ROLLBACK") != nil {
-			pgsql.Close(conn)
-		}
-	})
 }
 
 func (e *Exporter) describe(ctx context.Context, p plan.Plan) (*table, error) {

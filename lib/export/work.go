@@ -25,7 +25,11 @@ type work struct {
 
 // run passes emit every batch, in order.
 func (w work) run(ctx context.Context, emit func(*decode.Batch) error) error {
-	group, ctx := errgroup.WithContext(ctx)
+	// A failed table stops the workers through their sinks, which keeps the
+	// connections for the next one. A failed output ends the run.
+	running, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	group, ctx := errgroup.WithContext(running)
 	batches := max(2, w.buffer/w.layout.BatchBytes())
 	workers := make([]*worker, len(w.conns))
 	for i, conn := range w.conns {
@@ -37,13 +41,16 @@ func (w work) run(ctx context.Context, emit func(*decode.Batch) error) error {
 			defer fault.Recover(&err, "internal fault")
 			count := (w.pieces - i + len(w.conns) - 1) / len(w.conns)
 			statement := func(n int) string { return w.layout.Copy(w.query(i + n*len(w.conns))) }
-			return pgcopy.Run(ctx, conn, count, statement, workers[i])
+			return pgcopy.Run(running, conn, count, statement, workers[i])
 		})
 	}
 	group.Go(func() (err error) {
 		defer fault.Recover(&err, "internal fault")
 		for piece := 0; piece < w.pieces && err == nil; piece++ {
 			err = workers[piece%len(workers)].emitPiece(emit)
+		}
+		if err != nil && ctx.Err() == nil {
+			abandon(err)
 		}
 		return err
 	})

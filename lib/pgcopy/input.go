@@ -19,7 +19,7 @@ const (
 	// PostgreSQL writes 8 KiB at a time, and waking the reader for each write
 	// costs both sides more than the bytes do. So once rows flow, the socket is
 	// told to gather a block, for at most gatherTime.
-	gatherAfter = 1 << 20
+	gatherAfter = 3 << 20
 	gatherTime  = 3 * time.Millisecond
 )
 

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -31,34 +31,28 @@ type Sink interface {
 }
 
 // ahead is how many statements are at the server at once.
-const ahead = 2
+const ahead = 3
 
 // Run executes count COPY statements in order. If it fails, the statement that
-// was running is cancelled, and conn is either ready for ROLLBACK or closed.
-// Nothing else may use conn meanwhile.
+// was running is cancelled, and conn is either ready for ROLLBACK or closed; it
+// is closed if ctx has ended. Nothing else may use conn meanwhile.
 func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int) string, sink Sink) error {
 	if err := conn.SyncConn(ctx); err != nil {
 		return fmt.Errorf("%w: %w", ErrLost, err)
 	}
 	r := &receiver{in: newInput(conn.Conn())}
-	defer r.in.release()
+	hangUp := func() { _ = r.in.socket.Close() }
+	keep := context.AfterFunc(ctx, hangUp)
 
 	// Statements are written by a goroutine: a server that is busy sending does
 	// not read, so a long one could block.
-	requests, written := make(chan string, ahead), make(chan struct{})
-	go func() {
-		defer close(written)
+	requests := make(chan string, ahead)
+	var background sync.WaitGroup
+	background.Go(func() {
 		for sql := range requests {
 			_, _ = conn.Conn().Write(encodeStatement(sql)) // a broken link fails the read too, with the server's last word
 		}
-	}()
-	cancelled := make(chan struct{})
-	cancel := func() {
-		defer close(cancelled)
-		r.cancel(conn)
-	}
-	keep := context.AfterFunc(ctx, cancel)
-
+	})
 	var err error
 	for sent, done := 0, 0; done < count && err == nil; done++ {
 		for ; sent < min(done+ahead, count); sent++ {
@@ -68,21 +62,44 @@ func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int
 		err = r.receive(sink)
 	}
 	close(requests)
-	if !keep() {
-		r.drain()
-		<-cancelled
-		err = context.Cause(ctx)
-	} else if r.unanswered > 0 && !r.broken {
-		go cancel()
-		r.drain()
-		<-cancelled
+
+	if r.unanswered > 0 && !r.broken {
+		watchdog := time.AfterFunc(drainPatience, hangUp)
+		background.Go(func() { cancel(ctx, conn, drainPatience) })
+		for r.unanswered > 0 && !r.broken {
+			_ = r.receive(discard{}) // the first error has been kept
+		}
+		r.broken = !watchdog.Stop() || r.broken
 	}
-	if r.broken || !r.stopWatchdog() {
-		_ = conn.Conn().Close() // so that Close cannot wait on it
+	if r.broken {
+		hangUp() // or a write could block for ever
+	}
+	background.Wait() // a cancel request that came later would hit the next statement
+	r.in.release()
+	if interrupted := !keep(); interrupted || r.broken {
+		if r.unanswered > 0 {
+			cancel(context.WithoutCancel(ctx), conn, farewellPatience) // a busy server does not notice a hang-up
+		}
 		pgsql.Close(conn)
+		if interrupted {
+			err = context.Cause(ctx)
+		}
 	}
-	<-written
 	return err
+}
+
+const (
+	// drainPatience is how long a cancelled statement has to end before its
+	// connection is given up. On WRDS a new login can cost a Duo push.
+	drainPatience = 20 * time.Second
+	// farewellPatience lets an interrupted program be gone within a second.
+	farewellPatience = 600 * time.Millisecond
+)
+
+func cancel(ctx context.Context, conn *pgconn.PgConn, patience time.Duration) {
+	ctx, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	_ = conn.CancelRequest(ctx) // if it fails, the hang-up ends the statement at its next row
 }
 
 // encodeStatement uses the extended protocol, which refuses a second statement.
@@ -97,37 +114,12 @@ type receiver struct {
 	in         *input
 	unanswered int
 	broken     bool
-	watchdog   atomic.Pointer[time.Timer]
-}
-
-// cancelPatience is how long a cancelled statement has to end before its
-// connection is given up. An interrupted program must be gone within a second,
-// but on WRDS a new login can cost a Duo push.
-const cancelPatience = 700 * time.Millisecond
-
-func (r *receiver) cancel(conn *pgconn.PgConn) {
-	r.watchdog.Store(time.AfterFunc(cancelPatience, func() { _ = conn.Conn().Close() }))
-	ctx, stop := context.WithTimeout(context.Background(), cancelPatience)
-	defer stop()
-	_ = conn.CancelRequest(ctx) // if this fails, the watchdog ends the statement
-}
-
-// stopWatchdog reports whether the connection is still open.
-func (r *receiver) stopWatchdog() bool {
-	timer := r.watchdog.Load()
-	return timer == nil || timer.Stop()
 }
 
 type discard struct{}
 
 func (discard) Row([]byte) error { return nil }
 func (discard) End() error       { return nil }
-
-func (r *receiver) drain() {
-	for r.unanswered > 0 && !r.broken {
-		_ = r.receive(discard{}) // the first error has been kept
-	}
-}
 
 // binarySignature opens a binary COPY, with no flags and no extension.
 const binarySignature = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00"

@@ -6,6 +6,7 @@ package pgsql
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -102,4 +103,10 @@ func Code(err error) string {
 		return server.Code
 	}
 	return ""
+}
+
+// MajorVersion returns the server's version, such as 15, or 0 if it gave none.
+func MajorVersion(conn *pgconn.PgConn) (major int) {
+	_, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &major)
+	return major
 }

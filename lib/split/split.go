@@ -1,0 +1,188 @@
+// Package split cuts a query into page ranges that, read in order under one
+// snapshot, give exactly the query's rows.
+//
+// It splits only what two witnesses agree on. The server's plan must be nothing
+// but scans, so each output row comes from one stored row. The text, with each
+// view replaced by its definition, must name one relation; a range of pages then
+// takes that name's place, and all else stays as written.
+package split
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
+)
+
+// Refusal says why a query is read over one connection.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Table is a query that can be split.
+type Table struct {
+	sql           string
+	before, after string // the query, views inlined, around its relation
+	columns       string // the relation's, as a select list
+	leaves        []leaf
+}
+
+// Analyze returns the Table for a query that was described in the present
+// transaction. Any error but a Refusal has ended that transaction.
+func Analyze(ctx context.Context, conn *pgconn.PgConn, sql string, query catalog.Query) (*Table, error) {
+	const firstWithRangeScan = 14
+	if pgsql.MajorVersion(conn) < firstWithRangeScan {
+		return nil, Refusal("a server before version 14 cannot scan a range of pages")
+	}
+	if err := checkPlan(query.Plan); err != nil {
+		return nil, err
+	}
+	if err := pgsql.Exec(ctx, conn, "SAVEPOINT split"); err != nil {
+		return nil, err
+	}
+	t := &Table{sql: sql}
+	err := t.inlineViews(ctx, conn)
+	if err == nil {
+		err = t.findLeaves(ctx, conn)
+	}
+	if err == nil {
+		err = t.checkColumns(ctx, conn, query.Columns)
+	}
+	if pgsql.Code(err) != "" {
+		if pgsql.Exec(ctx, conn, "ROLLBACK TO split") == nil {
+			err = Refusal("the table beneath cannot be read directly: " + err.Error())
+		}
+	}
+	return t, err
+}
+
+var nodeReasons = map[string]string{
+	"Limit": "the query has LIMIT", "Unique": "the query has DISTINCT", "WindowAgg": "the query has a window function",
+	"Aggregate": "the query has an aggregate or DISTINCT", "Sort": "the query sorts", "Foreign Scan": "it reads a foreign table",
+}
+
+func checkPlan(plan catalog.Node) error {
+	for _, node := range plan.All() {
+		switch {
+		case node.Role == "SubPlan" || node.Role == "InitPlan":
+			return Refusal("the query, or a row security policy, has a subquery")
+		case nodeReasons[node.Type] != "":
+			return Refusal(nodeReasons[node.Type])
+		case !slices.Contains([]string{"Seq Scan", "Append", "Result", "Subquery Scan"}, node.Type):
+			return Refusal("the server's plan has the step " + node.Type)
+		}
+	}
+	return nil
+}
+
+const relationQuery = `
+SELECT relname, relrowsecurity,
+  EXISTS (SELECT FROM pg_catalog.pg_options_to_table(reloptions) WHERE option_name = 'security_barrier' AND option_value::bool),
+  CASE relkind WHEN 'v' THEN pg_catalog.pg_get_viewdef(oid) END,
+  (SELECT pg_catalog.string_agg(pg_catalog.quote_ident(attname), ',' ORDER BY attnum) FROM pg_catalog.pg_attribute
+   WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
+  relkind = 'v' OR pg_catalog.has_table_privilege(oid, 'SELECT')
+FROM pg_catalog.pg_class c WHERE oid = $1::regclass`
+
+// unsteadyQuery finds a function whose result may differ between connections
+// that share a snapshot. The catalog's other stable functions depend only on
+// that snapshot and on settings.
+const unsteadyQuery = `
+SELECT proname FROM pg_catalog.pg_proc
+WHERE proname = ANY ($1::name[]) AND (provolatile = 'v' OR provolatile = 's' AND
+  (pronamespace <> 'pg_catalog'::regnamespace OR proname ~ '^(now|age|mxid_age|current_(query|setting)|.*_timestamp|(pg|inet|txid)_.*)$' AND proname <> 'to_timestamp'))
+LIMIT 1`
+
+func (t *Table) inlineViews(ctx context.Context, conn *pgconn.PgConn) error {
+	for sql := t.sql; ; {
+		tokens, err := sqltext.Tokens(sql)
+		if err != nil {
+			return Refusal(err.Error())
+		}
+		ref, err := findReference(sql, tokens)
+		if err != nil {
+			return err
+		}
+		called, err := calledNames(tokens)
+		if err != nil {
+			return err
+		}
+		results, err := pgsql.Batch(ctx, conn,
+			pgsql.Statement{SQL: relationQuery, Params: []string{ref.name}},
+			pgsql.Statement{SQL: unsteadyQuery, Params: []string{pgsql.Array(called)}})
+		if err != nil {
+			return err
+		}
+		if len(results[0]) != 1 {
+			return errNotSimple
+		}
+		row := results[0][0]
+		name, definition := row[0], row[3]
+		switch {
+		case len(results[1]) > 0:
+			return Refusal(results[1][0][0] + "() may differ from one connection to the next")
+		case row[1] == "t":
+			return Refusal(name + " has row security")
+		case row[2] == "t":
+			return Refusal(name + " is a security barrier")
+		case row[5] != "t":
+			return Refusal("you may not read all of " + name + " directly")
+		}
+		if !ref.aliased {
+			ref.after = " AS " + sqltext.Name(name) + ref.after
+		}
+		t.before, t.after, t.columns = t.before+ref.before+"(", ")"+ref.after+t.after, row[4]
+		if definition == "" {
+			return nil
+		}
+		if sql, err = sqltext.Statement(definition); err != nil {
+			return Refusal(err.Error())
+		}
+	}
+}
+
+// checkColumns has the server confirm that a range's query is valid, and has
+// the columns of the whole.
+func (t *Table) checkColumns(ctx context.Context, conn *pgconn.PgConn, want []catalog.Column) error {
+	queries, err := catalog.Describe(ctx, conn, t.Query(Range{leaf: 0, first: 0, end: 1}))
+	if err != nil {
+		return err
+	}
+	if queries[0].Err != nil {
+		return Refusal("the query does not run on a range of pages: " + queries[0].Err.Error())
+	}
+	if !slices.EqualFunc(queries[0].Columns, want, func(a, b catalog.Column) bool { return a.TypeID == b.TypeID }) {
+		return Refusal("the query has other types on a range of pages")
+	}
+	return nil
+}
+
+// Query returns the query for one range.
+func (t *Table) Query(r Range) string {
+	var sql strings.Builder
+	fmt.Fprintf(&sql, "%sSELECT %s FROM ONLY %s WHERE ctid >= '(%d,0)'", t.before, t.columns, t.leaves[r.leaf].name.SQL(), r.first)
+	if r.end > 0 {
+		fmt.Fprintf(&sql, " AND ctid < '(%d,0)'", r.end)
+	}
+	return sql.String() + t.after
+}
+
+// AsRefusal returns err's Refusal, or "".
+func AsRefusal(err error) Refusal {
+	var refusal Refusal
+	errors.As(err, &refusal)
+	return refusal
+}
+
+func number(text string) float64 {
+	value, _ := strconv.ParseFloat(text, 64)
+	return value
+}
