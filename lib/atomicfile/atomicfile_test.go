@@ -104,18 +104,21 @@ func TestSweepSparesLiveWritersAndOtherMachines(t *testing.T) {
 	live, err := Create(filepath.Join(folder, "live"), KeepMode)
 	must(t, err)
 	defer live.Discard()
-	killed, err := Create(filepath.Join(folder, "killed"), KeepMode)
+	must(t, syscall.Flock(int(live.temp.Fd()), syscall.LOCK_UN)) // our own needs no lock
+	running, killed := machinePrefix()+"running"+tempSuffix, machinePrefix()+"killed"+tempSuffix
+	other, err := os.Create(filepath.Join(folder, running))
 	must(t, err)
-	must(t, killed.temp.Close())
+	defer other.Close()
+	markInUse(other)
 	recent, forgotten := tempPrefix+"elsewhere-1"+tempSuffix, tempPrefix+"elsewhere-2"+tempSuffix
-	for _, name := range []string{recent, forgotten, ".other.tmp"} {
+	for _, name := range []string{killed, recent, forgotten, ".other.tmp"} {
 		must(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
 	}
 	must(t, os.Chtimes(filepath.Join(folder, forgotten), time.Time{}, time.Now().Add(-2*foreignPatience)))
 
 	must(t, Write(filepath.Join(folder, "next"), nil, KeepMode))
 	must(t, live.Commit())
-	wantNames(t, folder, "live", "next", recent, ".other.tmp")
+	wantNames(t, folder, "live", "next", running, recent, ".other.tmp")
 }
 
 func TestLockFolder(t *testing.T) {

@@ -20,16 +20,20 @@ const (
 	foreignPatience = 7 * 24 * time.Hour
 )
 
-// ownPrefix starts the names of this machine's temporary files.
-var ownPrefix = sync.OnceValue(func() string {
+// machinePrefix starts the names of this machine's temporary files.
+var machinePrefix = sync.OnceValue(func() string {
 	host, _ := os.Hostname()
 	return fmt.Sprintf("%s%08x-", tempPrefix, crc32.ChecksumIEEE([]byte(host)))
 })
 
+// processPrefix starts the names of this process's. Sweep knows them by it, since
+// on some network disks a process's locks do not hold against itself.
+var processPrefix = sync.OnceValue(func() string { return machinePrefix() + rand.Text()[:8] + "-" })
+
 // createTemp returns a new file that Sweep leaves alone while it is open.
 func createTemp(folder string, mode fs.FileMode) (*os.File, error) {
 	for {
-		path := filepath.Join(folder, ownPrefix()+rand.Text()[:16]+tempSuffix)
+		path := filepath.Join(folder, processPrefix()+rand.Text()[:8]+tempSuffix)
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 		if err != nil {
 			return nil, err
@@ -48,10 +52,11 @@ func Sweep(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasPrefix(name, tempPrefix) || !strings.HasSuffix(name, tempSuffix) || !entry.Type().IsRegular() {
+		if !strings.HasPrefix(name, tempPrefix) || !strings.HasSuffix(name, tempSuffix) || !entry.Type().IsRegular() ||
+			strings.HasPrefix(name, processPrefix()) {
 			continue
 		}
-		if info, err := entry.Info(); err == nil && (strings.HasPrefix(name, ownPrefix()) || time.Since(info.ModTime()) > foreignPatience) {
+		if info, err := entry.Info(); err == nil && (strings.HasPrefix(name, machinePrefix()) || time.Since(info.ModTime()) > foreignPatience) {
 			removeUnlessInUse(filepath.Join(folder, name))
 		}
 	}

@@ -168,7 +168,11 @@ func (r *Reader) skip(kind Kind, depth int) {
 	case Binary:
 		r.Bytes()
 	case Struct:
-		for field := r.field(0); field.Kind != Stop; field = r.field(0) {
+		for r.skipPlainFields(); ; r.skipPlainFields() {
+			field := r.field(0)
+			if field.Kind == Stop {
+				break
+			}
 			r.skip(field.Kind, depth+1)
 		}
 	case List, Set:
@@ -182,6 +186,29 @@ func (r *Reader) skip(kind Kind, depth int) {
 	default:
 		r.fail(fmt.Errorf("a value has the unknown type %d", kind))
 	}
+}
+
+// skipPlainFields passes over the numbers and short strings that make up most
+// of a footer, without a call for each. It leaves anything else to skip.
+func (r *Reader) skipPlainFields() {
+	data, at := r.Data, r.At
+	for at+1 < len(data) && data[at]>>4 != 0 {
+		next := at + 2
+		if kind := Kind(data[at] & 15); kind >= Int16 && kind <= Int64 {
+			for next <= len(data) && data[next-1] >= 0x80 {
+				next++
+			}
+		} else if kind == Binary && data[at+1] < 0x80 {
+			next += int(data[at+1])
+		} else {
+			break
+		}
+		if next > len(data) {
+			break
+		}
+		at = next
+	}
+	r.At = at
 }
 
 func (r *Reader) skipElements(count, depth int, kinds ...Kind) {
