@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/kong"
 	"github.com/kballard/go-shellquote"
@@ -19,11 +20,7 @@ const MaxListTables = 200_000
 // ParseList reads a table list with Unix line endings: one table a line with
 // its options, shell quoting, \ continuation and # comments. Nothing is expanded.
 func ParseList(text string) ([]Recipe, error) {
-	var (
-		recipes []Recipe
-		current Recipe
-		parser  = kong.Must(&current, kong.NoDefaultHelp())
-	)
+	var recipes []Recipe
 	for number := 1; text != ""; {
 		var words []string
 		line, size, err := nextLine(text)
@@ -31,10 +28,9 @@ func ParseList(text string) ([]Recipe, error) {
 			words, err = splitWords(line)
 		}
 		if err == nil && len(words) > 0 {
-			if len(words) == 1 && !strings.HasPrefix(words[0], "-") {
-				current = Recipe{Table: words[0]} // most lines, at a hundredth of the parser's cost
-			} else {
-				_, err = parser.Parse(words)
+			current := Recipe{Table: words[0]} // most lines, at a hundredth of the parser's cost
+			if len(words) > 1 || strings.HasPrefix(words[0], "-") {
+				current, err = parseWords(words)
 			}
 			if err == nil {
 				err = current.Check()
@@ -51,6 +47,24 @@ func ParseList(text string) ([]Recipe, error) {
 		text = text[size:]
 	}
 	return recipes, nil
+}
+
+// lineParser is built once, since that costs more than parsing a line, and
+// every plan holds one.
+var lineParser struct {
+	sync.Mutex
+	*kong.Kong
+	result Recipe
+}
+
+func parseWords(words []string) (Recipe, error) {
+	lineParser.Lock()
+	defer lineParser.Unlock()
+	if lineParser.result = (Recipe{}); lineParser.Kong == nil {
+		lineParser.Kong = kong.Must(&lineParser.result, kong.NoDefaultHelp())
+	}
+	_, err := lineParser.Parse(words)
+	return lineParser.result, err
 }
 
 // linePiece matches the next piece of a line: a continuation, a comment, or part
