@@ -2,6 +2,8 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X github.com/pqpipe/pqpipe/lib/cli.Version=$(VERSION)
+# Quicker to compile, for a build that is never run.
+UNOPTIMIZED := -gcflags='all=-N -l -dwarf=false'
 
 NEED := test/setup/need
 PYTHON_BIN := .cache/python/bin
@@ -46,8 +48,8 @@ lint: ## Check the Go, shell and Python source
 	$(PYTHON_BIN)/mypy --strict --ignore-missing-imports --allow-untyped-calls $$($(FILES) '*.py' ':!test/interop')
 
 cross: ## Check that the stages build for macOS and Windows
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(UNOPTIMIZED) ./...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(UNOPTIMIZED) ./...
 
 demo: build postgres ## Show the main jobs on sample tables, and leave the files in demo/
 	@go -C test run ./demo

@@ -100,14 +100,14 @@ func (b *bench) build() error {
 	if b.bin, err = project.Build(); err != nil {
 		return err
 	}
-	drain := exec.Command("go", "build", "-C", b.source, "-o", b.bin, "./drain")
+	drain := exec.Command("go", "build", "-C", b.source, "-trimpath", "-o", b.bin, "./drain")
 	drain.Env, drain.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return drain.Run()
 }
 
 func (b *bench) describeRun() error {
 	version, err := b.value("SHOW server_version")
-	fmt.Printf("%s/%s, %d cores shared with PostgreSQL %s. Median of %d runs; peak MB is the sum over the client's processes.\n",
+	fmt.Printf("%s/%s, %d cores shared with PostgreSQL %s. Runs: %d, with the median shown. Peak MB is the sum over the client's processes.\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), version, b.Runs)
 	return err
 }

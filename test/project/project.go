@@ -82,7 +82,8 @@ func compile(dir string, stages []string) error {
 	if len(stages) == 0 {
 		return nil
 	}
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir)
+	// These are the flags of `make build`, so the two share compiled packages.
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", dir)
 	for _, name := range stages {
 		build.Args = append(build.Args, "./cmd/"+name)
 	}
