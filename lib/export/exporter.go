@@ -63,7 +63,7 @@ func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
 		}
 		giveUp := hopeless || ctx.Err() != nil || e.out.Err() != nil
 		last := giveUp || !retry || try == len(retryPauses)
-		if ctx.Err() == nil && (e.out.Open() || last && !announced) { // else the reader may be stalled or gone
+		if e.out.Open() || last && !announced {
 			announced = true
 			_ = e.out.Abort() // its error stays in e.out
 		}
@@ -71,7 +71,7 @@ func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
 		case giveUp:
 			return cmp.Or(context.Cause(ctx), err)
 		case last:
-			e.reporter.Fail(p.Name.String(), e.server.ExplainRefusal(err))
+			e.reporter.Fail(p.Name.String(), explainEncoding(e.server.ExplainRefusal(err)))
 			return e.out.Err()
 		}
 		e.reporter.Notef("%s: %v; trying again in %v", title(p), err, retryPauses[try])

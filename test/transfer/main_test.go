@@ -1,0 +1,31 @@
+// Package transfer tests that --jobs and --wire change how rows travel, and
+// nothing about the rows.
+package transfer
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pqpipe/pqpipe/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m, "pgplan", "pgarrow", "arrowpq") }
+
+// export runs a query, and returns pgarrow's account of it and the pages of the
+// file. Those do not depend on how rows were batched, so equal rows in equal
+// order give equal bytes. The footer is left out, since it holds the time.
+func export(t *testing.T, box *rig.Sandbox, query, flags string) (pages, said string) {
+	t.Helper()
+	result := box.OK(`pgarrow --verbose `+flags+` -c "$1" | arrowpq --quiet -o -`, query)
+	file := result.Stdout
+	size := file[len(file)-8:]
+	footer := int(size[0]) | int(size[1])<<8 | int(size[2])<<16
+	return file[:len(file)-8-footer], result.Stderr
+}
+
+func mustSay(t *testing.T, said, want string) {
+	t.Helper()
+	if !strings.Contains(said, want) {
+		t.Errorf("pgarrow did not say %q:\n%s", want, said)
+	}
+}
