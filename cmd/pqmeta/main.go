@@ -9,6 +9,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/inspect"
 	"github.com/pqpipe/pqpipe/lib/repo"
+	"github.com/pqpipe/pqpipe/lib/share"
 )
 
 func main() {
@@ -32,6 +33,9 @@ func main() {
 		plans, err := cli.PipedStdin("plans", "pipe them in: pgplan TABLE | pqmeta stale")
 		if err != nil {
 			return err
+		}
+		if call.Command == "share" {
+			return share.Filter(ctx, f.Share.Share, plans, os.Stdout, call.Reporter)
 		}
 		return run.Stale(ctx, plans, f.Stale)
 	}))

@@ -27,6 +27,9 @@ type Pqmeta struct {
 	} `cmd:"" help:"Describe a file: its stamp, recipe, columns and labels."`
 	Stale   PqmetaStale   `cmd:"" help:"Pass on only the plans whose file needs a refresh."`
 	Recipes PqmetaRecipes `cmd:"" help:"Print a table list that would rebuild the files."`
+	Share   struct {
+		Share string `arg:"" name:"k/n" help:"The K-th of N shares, such as 2/6."`
+	} `cmd:"" help:"Pass on one of N shares of the plans, of about equal size, for workers that run at once."`
 }
 
 // PqmetaStale holds the flags of pqmeta stale.

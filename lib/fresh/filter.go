@@ -2,16 +2,12 @@ package fresh
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"time"
 
-	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/progress"
-	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/report"
 )
 
@@ -20,12 +16,10 @@ import (
 // all the tables; Copy.Err stops one.
 type Lookup func(ctx context.Context, plans []plan.Plan) ([]Copy, error)
 
-var errUnnamed = fault.Hint(errors.New("a query without a name has no copy to check"), "name it with pgplan --as schema.table")
-
 // Filter reads plans from in, reports the verdict on each, and writes the stale
 // ones to out. A dry run writes none, so the stages after it have nothing to do.
 func Filter(ctx context.Context, in io.Reader, out io.Writer, reporter *report.Reporter, refresh flags.Refresh, lookup Lookup) error {
-	plans, err := readNamed(ctx, in, reporter)
+	plans, err := plan.ReadNamed(ctx, in, reporter)
 	if err != nil || len(plans) == 0 {
 		return err
 	}
@@ -46,31 +40,7 @@ func Filter(ctx context.Context, in io.Reader, out io.Writer, reporter *report.R
 			stale = append(stale, p)
 		}
 	}
-	for _, p := range stale {
-		if err := plan.Write(out, p); err != nil {
-			return fmt.Errorf("writing plans: %w", err)
-		}
-	}
-	return nil
-}
-
-func readNamed(ctx context.Context, in io.Reader, reporter *report.Reporter) ([]plan.Plan, error) {
-	var plans []plan.Plan
-	for p, err := range plan.All(ctx, in) {
-		switch {
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case err != nil:
-			reporter.Fail(p.Name.String(), err)
-		case p.Name.Table == "":
-			reporter.Fail("", errUnnamed)
-		case len(plans) == recipe.MaxListTables:
-			return nil, fmt.Errorf("more than the limit of %d plans", recipe.MaxListTables)
-		default:
-			plans = append(plans, p)
-		}
-	}
-	return plans, nil
+	return plan.WriteAll(out, stale)
 }
 
 func announce(reporter *report.Reporter, p plan.Plan, c Copy, verdict Verdict) {
