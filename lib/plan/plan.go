@@ -12,6 +12,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
@@ -59,12 +60,12 @@ func Write(w io.Writer, p Plan) error {
 		if value == "" {
 			return
 		}
-		if !strconv.CanBackquote(value) || value != strings.TrimSpace(value) || value[0] == '"' {
+		if !strconv.CanBackquote(value) || value != strings.TrimSpace(value) || value[0] == '"' || strings.Contains(value, startMark) {
 			value = strconv.Quote(value)
 		}
 		text = fmt.Appendf(text, "-- %s: %s\n", key, value)
 	}
-	stored := p.Recipe.Stored()
+	stored, sql := p.Recipe.Stored(), withoutMarks(p.SQL)
 	header("name", p.Name.String())
 	header("stamp", p.Stamp)
 	header("source", p.Source)
@@ -80,9 +81,24 @@ func Write(w io.Writer, p Plan) error {
 		}
 		text = append(text, '\n')
 	}
-	header("checksum", checksum(stored, p.SQL))
-	_, err := w.Write(fmt.Appendf(text, "%s;\n%s\n\n", p.SQL, endMark))
+	header("checksum", checksum(stored, sql))
+	_, err := w.Write(fmt.Appendf(text, "%s;\n%s\n\n", sql, endMark))
 	return err
+}
+
+var disguise = strings.NewReplacer(startMark, "-- "+startMark[2:], endMark, "-- "+endMark[2:])
+
+// withoutMarks adds a space to each comment of a query that would pass for a
+// mark, and so would let a part of the query run as the whole.
+func withoutMarks(sql string) string {
+	var text strings.Builder
+	at := 0
+	sqltext.Scan(sql, func(token sqltext.Token) {
+		text.WriteString(disguise.Replace(sql[at:token.Start]))
+		text.WriteString(token.Text)
+		at = token.End()
+	})
+	return text.String() + sql[at:]
 }
 
 // checksum lets a reader tell that a plan was edited by hand.

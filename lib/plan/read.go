@@ -27,13 +27,17 @@ func All(ctx context.Context, r io.Reader) iter.Seq2[Plan, error] {
 	return func(yield func(Plan, error) bool) {
 		lines := bufio.NewScanner(textfile.NewReader(textfile.Interruptible(ctx, r)))
 		lines.Buffer(make([]byte, 64<<10), textfile.MaxSize)
-		lines.Split(linesWithEndings)
+		lines.Split(linesWithEndings())
 		var pending section
 		for lines.Scan() {
 			line := lines.Text()
 			if err := pending.fits(line); err != nil {
 				yield(Plan{}, err)
 				return
+			}
+			if at := strings.LastIndex(line, startMark); at > 0 && strings.TrimSpace(line[at:]) == startMark+version {
+				pending.body.WriteString(line[:at]) // the plan before was cut off in mid-line
+				line = line[at:]
 			}
 			mark := strings.TrimSpace(line)
 			switch {
@@ -62,14 +66,20 @@ func All(ctx context.Context, r io.Reader) iter.Seq2[Plan, error] {
 	}
 }
 
-func linesWithEndings(data []byte, atEOF bool) (int, []byte, error) {
-	if i := bytes.IndexByte(data, '\n'); i >= 0 {
-		return i + 1, data[:i+1], nil
+// linesWithEndings does not search again what it has seen of a long line, which
+// arrives in thousands of pieces.
+func linesWithEndings() bufio.SplitFunc {
+	seen := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		size := len(data)
+		if i := bytes.IndexByte(data[seen:], '\n'); i >= 0 {
+			size = seen + i + 1
+		} else if seen = size; !atEOF || size == 0 {
+			return 0, nil, nil
+		}
+		seen = 0
+		return size, data[:size], nil
 	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
 }
 
 // section is the text since the last mark.
@@ -78,10 +88,11 @@ type section struct {
 	body       strings.Builder
 	afterPlan  bool
 	quotedMark int
+	scanned    int // where the quote that was open at the last such mark starts
 }
 
 // maxQuotedMarks bounds the lines that look like marks inside one plan's
-// strings, since each one costs a scan of the plan so far.
+// strings, since each one costs a scan of its string so far.
 const maxQuotedMarks = 100
 
 func (s *section) fits(line string) error {
@@ -95,30 +106,34 @@ func (s *section) fits(line string) error {
 }
 
 func (s *section) outsideQuotes() bool {
-	_, err := sqltext.Tokens(s.body.String())
-	if err != nil {
+	if s.scanned += sqltext.Scan(s.body.String()[s.scanned:], func(sqltext.Token) {}); s.scanned < s.body.Len() {
 		s.quotedMark++
 	}
-	return err == nil
+	return s.scanned == s.body.Len()
 }
 
 func (s *section) holdsPlan() bool {
-	tokens, err := sqltext.Tokens(s.body.String())
-	return s.start != "" || len(tokens) > 0 || err != nil
+	hasTokens := false
+	closed := sqltext.Scan(s.body.String(), func(sqltext.Token) { hasTokens = true })
+	return s.start != "" || s.isCutMark() || hasTokens || closed < s.body.Len()
 }
 
-// onlyComments is true of input that was meant to be a query and is not one,
-// and of a start mark that was cut short.
-func (s *section) onlyComments() bool {
+// isCutMark is true of a start mark that was cut short.
+func (s *section) isCutMark() bool {
 	text := strings.TrimSpace(s.body.String())
-	return text != "" && (!s.afterPlan || strings.HasPrefix(startMark, text))
+	return text != "" && strings.HasPrefix(startMark+version, text) && !strings.HasSuffix(s.body.String(), "\n")
+}
+
+// onlyComments is true of input that was meant to be a query and is not one.
+func (s *section) onlyComments() bool {
+	return !s.afterPlan && strings.TrimSpace(s.body.String()) != ""
 }
 
 // unfinished handles a section that no end mark closed.
 func (s *section) unfinished() (Plan, error) {
-	if s.start != "" {
+	if s.start != "" || s.isCutMark() {
 		p, _ := s.parse()
-		if _, err := sqltext.Tokens(s.body.String()); err != nil {
+		if _, err := sqltext.Statement(s.body.String()); errors.Is(err, sqltext.ErrUnclosed) {
 			return Plan{Name: p.Name}, fmt.Errorf("%w: %w", ErrCutOff, err)
 		}
 		return Plan{Name: p.Name}, fault.Hint(ErrCutOff, "a plan ends with the line %q", endMark)
@@ -136,7 +151,7 @@ func (s *section) parse() (Plan, error) {
 	fields := map[string]string{}
 	for line := range strings.Lines(text) {
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "--")
-		if !isComment && comment != "" {
+		if !isComment && comment != "" || !strings.HasSuffix(line, "\n") { // half a name is another table's
 			break
 		}
 		key, value, _ := strings.Cut(strings.TrimSpace(comment), ": ")

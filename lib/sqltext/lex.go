@@ -38,6 +38,21 @@ var ErrUnclosed = errors.New("is never closed")
 // Tokens splits sql into tokens.
 func Tokens(sql string) ([]Token, error) {
 	var tokens []Token
+	if closed := Scan(sql, func(token Token) { tokens = append(tokens, token) }); closed < len(sql) {
+		return nil, unclosed(sql, closed)
+	}
+	return tokens, nil
+}
+
+func unclosed(sql string, at int) error {
+	return fmt.Errorf("the quote or comment that opens on line %d %w", lineOf(sql, at), ErrUnclosed)
+}
+
+func lineOf(sql string, at int) int { return 1 + strings.Count(sql[:at], "\n") }
+
+// Scan passes visit each token, and keeps none. It returns the offset of a quote
+// or comment that never ends, or else the length of sql.
+func Scan(sql string, visit func(Token)) (closed int) {
 	for at := 0; at < len(sql); {
 		rest := sql[at:]
 		kind, size, skip := Symbol, 1, false
@@ -64,14 +79,14 @@ func Tokens(sql string) ([]Token, error) {
 			}
 		}
 		if size < 0 {
-			return nil, fmt.Errorf("the quote or comment that opens on line %d %w", 1+strings.Count(sql[:at], "\n"), ErrUnclosed)
+			return at
 		}
 		if !skip {
-			tokens = append(tokens, Token{kind, rest[:size], at})
+			visit(Token{kind, rest[:size], at})
 		}
 		at += size
 	}
-	return tokens, nil
+	return len(sql)
 }
 
 func isWordByte(c byte) bool {
