@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 	"unicode/utf8"
@@ -134,15 +136,33 @@ func guarded(ctx context.Context, call Call, run func(context.Context, Call) err
 // NewParser returns the parser for a struct of kong flags. Slice flags need the
 // tag sep:"none", or kong splits their values at commas.
 func NewParser(name string, flags any, options ...kong.Option) *kong.Kong {
-	return kong.Must(flags, append(options, kong.Name(name), kong.Vars{"version": name + " " + Version})...)
+	return kong.Must(flags, append(options, kong.Name(name), kong.Vars{"version": name + " " + Version},
+		kong.KindMapper(reflect.Int, decimal), kong.KindMapper(reflect.Int64, decimal))...)
 }
+
+// decimal reads an integer flag. To kong, 010 would be 8.
+var decimal = kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("int")
+	if err != nil {
+		return err
+	}
+	value, err := strconv.ParseInt(token.String(), 10, target.Type().Bits())
+	if err != nil {
+		return fmt.Errorf("expected a whole number, not %q", token.String())
+	}
+	target.SetInt(value)
+	return nil
+})
 
 // interruptible returns a context that a signal ends. A shell passes no signal
 // on to its pipeline, so a stage of a script also stops once the script is gone.
 func interruptible(inScript bool) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // or Notify would undo nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	// Catching SIGPIPE makes a closed stdout a write error, so clean-up runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	parent := os.Getppid()

@@ -11,11 +11,17 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/kballard/go-shellquote"
 
+	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
-// MaxListTables limits a table list. WRDS has about 118,000 relations in all.
-const MaxListTables = 200_000
+const (
+	// MaxListTables limits a table list. WRDS has about 118,000 relations in all.
+	MaxListTables = 200_000
+	// MaxLineWords limits one table's line, which kong parses in quadratic time.
+	// It allows a --rename and a --type for each of a table's 1,600 columns.
+	MaxLineWords = 10_000
+)
 
 // ParseList reads a table list with Unix line endings: one table a line with
 // its options, shell quoting, \ continuation and # comments. Nothing is expanded.
@@ -58,19 +64,22 @@ var lineParser struct {
 }
 
 func parseWords(words []string) (Recipe, error) {
+	if len(words) > MaxLineWords {
+		return Recipe{}, fmt.Errorf("more than the limit of %d words for one table", MaxLineWords)
+	}
 	lineParser.Lock()
 	defer lineParser.Unlock()
 	if lineParser.result = (Recipe{}); lineParser.Kong == nil {
-		lineParser.Kong = kong.Must(&lineParser.result, kong.NoDefaultHelp())
+		lineParser.Kong = cli.NewParser("", &lineParser.result, kong.NoDefaultHelp())
 	}
 	_, err := lineParser.Parse(words)
 	return lineParser.result, err
 }
 
-// linePiece matches the next piece of a line: a continuation, a comment, or part
+// linePiece matches the next piece of a line: a continuation, a comment's #, or part
 // of a word. A continuation may have blanks or a comment after its backslash, and
 // passes over continued lines that are commented out.
-var linePiece = regexp.MustCompile(`^(?:(\\(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$)(?:[ \t]*#[^\n]*\\[ \t]*\n)*)|(#[^\n]*)|` +
+var linePiece = regexp.MustCompile(`^(?:(\\(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$)(?:[ \t]*#[^\n]*\\[ \t]*\n)*)|(#)|` +
 	`'[^']*'|"(?:[^"\\]|\\(?s:.))*"|(\\.|[^\n'"\\#]+)|['"])`)
 
 var (
@@ -93,9 +102,8 @@ func nextLine(text string) (string, int, error) {
 		switch {
 		case match[1] != "":
 		case match[2] != "" && (sofar == "" || strings.HasSuffix(sofar, " ") || strings.HasSuffix(sofar, "\t")):
-		case match[2] != "":
-			line.WriteString("#") // inside a word
-			size = 1
+			comment, _, _ := strings.Cut(text[at:], "\n")
+			size = len(comment)
 		case curlyQuote.MatchString(unquoted):
 			return "", 0, fault.Hint(errors.New("a curly quote does not quote"), `use straight quotes: ' or "`)
 		case lostBackslash.MatchString(unquoted):

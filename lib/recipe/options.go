@@ -152,8 +152,8 @@ func (c Conversion) Rules() (Rules, error) {
 	case "", "utc", "etc/utc":
 		rules.Zone = time.UTC
 	default:
-		// "Local" would make the file depend on the machine.
-		if rules.Zone, err = time.LoadLocation(c.TZ); err != nil || rules.Zone == time.Local {
+		// The local zone would make the file depend on the machine.
+		if rules.Zone, err = time.LoadLocation(c.TZ); err != nil || rules.Zone == time.Local || c.TZ == "localtime" {
 			return rules, fault.Hint(fmt.Errorf("--tz: unknown time zone %q", c.TZ),
 				"give a name such as America/New_York, with its capitals, or UTC or none")
 		}

@@ -11,6 +11,10 @@ import (
 // Nearest returns the known name that a mistyped one most likely meant, or ""
 // if none is close.
 func Nearest(typed string, known []string) string {
+	const longest = 255 // of a file's name; the cost grows with the length
+	if len(typed) > longest {
+		return ""
+	}
 	best, bestDistance := "", 2+len(typed)/3
 	for _, name := range known {
 		if d := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)); d < bestDistance {
