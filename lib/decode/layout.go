@@ -129,7 +129,7 @@ func request(column Column, expression string, wire Wire) (conversion, string) {
 		expression = fmt.Sprintf("CASE pg_catalog.num_nulls(%s) WHEN 0 THEN pg_catalog.concat(%[1]s) END", expression)
 	case c.source == coltype.Type{Kind: coltype.Date} && c.target.Kind.IsMoment():
 		c.form = dayNumber
-		expression = fmt.Sprintf("CASE WHEN pg_catalog.isfinite(%s) THEN %[1]s - date '2000-01-01' "+
+		expression = fmt.Sprintf("CASE WHEN pg_catalog.isfinite(%s) THEN %[1]s - pg_catalog.date '2000-01-01' "+
 			"WHEN %[1]s = 'infinity' THEN 2147483647 WHEN %[1]s = '-infinity' THEN -2147483648 END", expression)
 	case wire == Trimmed && c.source.Kind == coltype.Numeric && !c.source.Array && ignoresScale && (c.source.Scale > 0 || c.source.Precision == 0):
 		expression = "pg_catalog.trim_scale(" + expression + ")"

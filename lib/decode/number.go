@@ -149,7 +149,7 @@ func rescale(digits int64, exponent, precision int) (int64, bool) {
 // smallDecimals is the kernel of most numeric columns.
 func smallDecimals[T int32 | int64](c *column, conv conversion) {
 	s := &fixedStore[T]{}
-	precision, scale, _ := conv.target.Decimal()
+	precision, scale := conv.decimalSize()
 	read := conv.generalDecimalReader()
 	general := func(row int, value []byte) error {
 		v, err := read(value)
@@ -184,6 +184,16 @@ func smallDecimals[T int32 | int64](c *column, conv conversion) {
 	}
 }
 
+// decimalSize returns the scale of the target's decimal, and the digits that a
+// value may have: numeric(3,5) is stored with five, and holds three.
+func (c conversion) decimalSize() (precision, scale int) {
+	precision, scale, _ = c.target.Decimal()
+	if c.target.Kind == coltype.Numeric && c.target.Scale > c.target.Precision {
+		precision = c.target.Precision
+	}
+	return precision, scale
+}
+
 // hasShortCut is true of a decimal that arrives as a binary numeric or as a
 // number's text. One with a scale below zero rounds left of the point.
 func (c conversion) hasShortCut() bool {
@@ -195,7 +205,7 @@ func (c conversion) decimalReader() func([]byte) (decimal128.Num, error) {
 	if !c.hasShortCut() {
 		return general
 	}
-	precision, scale, _ := c.target.Decimal()
+	precision, scale := c.decimalSize()
 	return func(value []byte) (decimal128.Num, error) {
 		var digits int64
 		var exponent int
@@ -217,7 +227,7 @@ func (c conversion) decimalReader() func([]byte) (decimal128.Num, error) {
 }
 
 func (c conversion) generalDecimalReader() func([]byte) (decimal128.Num, error) {
-	precision, scale, _ := c.target.Decimal()
+	precision, scale := c.decimalSize()
 	zeros := scale - c.target.Scale // what a scale below zero was widened by
 	limit := decimal128.GetScaleMultiplier(precision - zeros)
 	return parsed(c, func(text []byte) (decimal128.Num, error) {

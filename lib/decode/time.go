@@ -40,7 +40,7 @@ func (c conversion) momentReader() func([]byte) (scalar.Moment, error) {
 	case from.IsNumber():
 		return parsed(c, func(text []byte) (scalar.Moment, error) {
 			whole, fraction, _ := bytes.Cut(text, []byte(".")) // 20200131.0000
-			if len(whole) != len("20200131") || len(bytes.Trim(fraction, "0")) > 0 {
+			if len(whole) != len("20200131") || whole[0] > '9' || len(bytes.Trim(fraction, "0")) > 0 {
 				return scalar.Moment{}, scalar.ErrNotDate
 			}
 			return scalar.ParseMoment(whole)

@@ -182,6 +182,9 @@ func Float(text []byte, bits int) (float64, error) {
 	if err == ErrNotNumber { //nolint:errorlint // a Misfit is never wrapped here
 		return 0, err
 	}
+	if err != nil && isWord(text[1:], "nan") { // ParseFloat takes no sign here
+		return math.NaN(), nil
+	}
 	f, err := strconv.ParseFloat(unsafe.String(unsafe.SliceData(text), len(text)), bits)
 	if err != nil || f == 0 && len(bytes.Trim(n.whole, "0"))+len(bytes.Trim(n.fraction, "0")) > 0 {
 		return 0, ErrRange

@@ -26,7 +26,7 @@ const microsPerSecond = 1_000_000
 // Moment is a date with a time of day, as it was written.
 type Moment struct {
 	Days      int64 // from 1970-01-01
-	Micros    int64 // into the day
+	Micros    int64 // into the day; 24:00 is its end
 	Offset    int64 // microseconds east of UTC
 	HasOffset bool
 	Infinity  int // 1 or -1; the other fields are then zero
@@ -120,9 +120,6 @@ func ParseMoment(text []byte) (Moment, error) {
 		return m, ErrNotDate
 	}
 	m.Days = midnight.Unix() / 86400
-	if m.Micros == coltype.MicrosPerDay {
-		m.Days, m.Micros = m.Days+1, 0
-	}
 	return m, nil
 }
 

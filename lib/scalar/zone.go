@@ -32,7 +32,13 @@ func (z *Zone) offsetAt(unix int64) int64 {
 		start, end := t.ZoneBounds()
 		z.from, z.till, z.offset = math.MinInt64, math.MaxInt64, int64(offset)
 		if !start.IsZero() {
-			z.from = start.Unix()
+			// Past a zone's last listed change, Go gives the start that the yearly
+			// rule would have, which may lie before that change.
+			if _, firstEnd := start.ZoneBounds(); firstEnd.Equal(end) {
+				z.from = start.Unix()
+			} else {
+				z.from = unix
+			}
 		}
 		if !end.IsZero() {
 			z.till = end.Unix()
