@@ -89,11 +89,12 @@ func Describe(ctx context.Context, conn *pgconn.PgConn, statements ...string) ([
 }
 
 func checkIsQuery(sql string) error {
-	tokens, err := sqltext.Tokens(sql)
-	if err == nil && (len(tokens) == 0 || !slices.ContainsFunc([]string{"select", "with", "values", "table", "("}, tokens[0].Is)) {
+	var first sqltext.Token
+	sqltext.Scan(sql, func(token sqltext.Token) { first = cmp.Or(first, token) })
+	if !slices.ContainsFunc([]string{"select", "with", "values", "table", "("}, first.Is) {
 		return fmt.Errorf("only a query can be exported, and this starts with %.20q", sql)
 	}
-	return err
+	return nil
 }
 
 func (q *Query) read(pipeline *pgconn.Pipeline) error {
@@ -127,8 +128,8 @@ func (q *Query) read(pipeline *pgconn.Pipeline) error {
 
 const labelsQuery = `
 SELECT (SELECT description FROM pg_catalog.pg_description
-        WHERE objoid = given.oid AND classoid = 'pg_catalog.pg_class'::regclass AND objsubid = given.number)
-FROM ROWS FROM (pg_catalog.unnest($1::oid[]), pg_catalog.unnest($2::int4[])) WITH ORDINALITY AS given(oid, number, n)
+        WHERE objoid = given.oid AND classoid = 'pg_catalog.pg_class'::pg_catalog.regclass AND objsubid = given.number)
+FROM ROWS FROM (pg_catalog.unnest($1::pg_catalog.oid[]), pg_catalog.unnest($2::pg_catalog.int4[])) WITH ORDINALITY AS given(oid, number, n)
 ORDER BY n`
 
 // Label gives each column of a query that copies a table's column that column's comment.

@@ -28,7 +28,7 @@ const readable = `relkind IN ('r', 'p', 'v', 'm', 'f')`
 const relationsQuery = `
 SELECT given.n, c.oid, c.nspname, c.relname,
   (SELECT description FROM pg_catalog.pg_description
-   WHERE objoid = c.oid AND classoid = 'pg_catalog.pg_class'::regclass AND objsubid = 0),
+   WHERE objoid = c.oid AND classoid = 'pg_catalog.pg_class'::pg_catalog.regclass AND objsubid = 0),
   (WITH RECURSIVE under(oid) AS (
      SELECT c.oid
      UNION
@@ -37,12 +37,12 @@ SELECT given.n, c.oid, c.nspname, c.relname,
        UNION ALL
        SELECT d.refobjid FROM pg_catalog.pg_rewrite r CROSS JOIN LATERAL (
          SELECT refobjid FROM pg_catalog.pg_depend
-         WHERE classid = 'pg_catalog.pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_catalog.pg_class'::regclass
+         WHERE classid = 'pg_catalog.pg_rewrite'::pg_catalog.regclass AND objid = r.oid AND refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass
          OFFSET 0) d
        WHERE r.ev_class = under.oid AND (SELECT relkind FROM pg_catalog.pg_class WHERE oid = under.oid) = 'v'
        OFFSET 0) next(oid))
-   SELECT sum((SELECT greatest(reltuples, 0)::int8 FROM pg_catalog.pg_class WHERE oid = under.oid AND relkind <> 'p')) FROM under)
-FROM ROWS FROM (pg_catalog.unnest($1::name[]), pg_catalog.unnest($2::name[])) WITH ORDINALITY AS given(schema, name, n)
+   SELECT sum((SELECT greatest(reltuples, 0)::pg_catalog.int8 FROM pg_catalog.pg_class WHERE oid = under.oid AND relkind <> 'p')) FROM under)
+FROM ROWS FROM (pg_catalog.unnest($1::pg_catalog.name[]), pg_catalog.unnest($2::pg_catalog.name[])) WITH ORDINALITY AS given(schema, name, n)
 CROSS JOIN LATERAL (
   SELECT c.oid, nspname, relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace s ON s.oid = relnamespace
   WHERE relname = given.name AND ` + readable + `
@@ -52,12 +52,12 @@ ORDER BY given.n`
 
 const columnsQuery = `
 SELECT given.n, attname, atttypid, atttypmod, description
-FROM pg_catalog.unnest($1::oid[]) WITH ORDINALITY AS given(oid, n)
+FROM pg_catalog.unnest($1::pg_catalog.oid[]) WITH ORDINALITY AS given(oid, n)
 CROSS JOIN LATERAL (
   SELECT attname, atttypid, atttypmod, description
   FROM pg_catalog.pg_attribute LEFT JOIN (
     SELECT objsubid, description FROM pg_catalog.pg_description
-    WHERE objoid = given.oid AND classoid = 'pg_catalog.pg_class'::regclass OFFSET 0) d ON objsubid = attnum
+    WHERE objoid = given.oid AND classoid = 'pg_catalog.pg_class'::pg_catalog.regclass OFFSET 0) d ON objsubid = attnum
   WHERE attrelid = given.oid AND attnum > 0 AND NOT attisdropped
   ORDER BY attnum OFFSET 0) a`
 
@@ -105,15 +105,16 @@ SELECT nspname, relname, relkind = 'v'
 FROM pg_catalog.pg_namespace s LEFT JOIN LATERAL (
   SELECT c.* FROM (
     SELECT objid FROM pg_catalog.pg_depend
-    WHERE refclassid = 'pg_catalog.pg_namespace'::regclass AND refobjid = s.oid AND classid = 'pg_catalog.pg_class'::regclass
+    WHERE refclassid = 'pg_catalog.pg_namespace'::pg_catalog.regclass AND refobjid = s.oid AND classid = 'pg_catalog.pg_class'::pg_catalog.regclass
     UNION
     SELECT oid FROM pg_catalog.pg_class WHERE s.nspname = 'pg_catalog' AND relnamespace = s.oid) member
   CROSS JOIN LATERAL (
     SELECT relname, relkind FROM pg_catalog.pg_class
-    WHERE oid = member.objid AND ` + readable + ` AND NOT (relispartition AND s.oid =
-      (SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = pg_catalog.pg_partition_root(member.objid)))
+    WHERE oid = member.objid AND ` + readable + ` AND NOT (relispartition AND s.oid IN (
+      SELECT (SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = relid)
+      FROM pg_catalog.pg_partition_ancestors(member.objid) WHERE relid <> member.objid))
     LIMIT 1) c) r ON true
-WHERE nspname = ANY ($1::name[])
+WHERE nspname = ANY ($1::pg_catalog.name[])
 ORDER BY relname`
 
 // Member is a relation as a schema's listing gives it.

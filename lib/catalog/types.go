@@ -53,15 +53,15 @@ SELECT base.type, base.modifier, base.arrays, t.typtype, t.typdelim,
        CASE WHEN base.arrays > 1 THEN pg_catalog.format_type(given.type, given.modifier)
             ELSE pg_catalog.format_type(base.type, base.modifier) || pg_catalog.repeat('[]', base.arrays) END,
        pg_catalog.scale(0::pg_catalog.money::pg_catalog.numeric), pg_catalog.format_type(given.type, given.modifier), base.element
-FROM ROWS FROM (pg_catalog.unnest($1::oid[]), pg_catalog.unnest($2::int4[])) WITH ORDINALITY AS given(type, modifier, n)
+FROM ROWS FROM (pg_catalog.unnest($1::pg_catalog.oid[]), pg_catalog.unnest($2::pg_catalog.int4[])) WITH ORDINALITY AS given(type, modifier, n)
 CROSS JOIN LATERAL (
   WITH RECURSIVE walk(type, modifier, arrays, depth, element) AS (
-    SELECT given.type, given.modifier, 0, 0, 0::oid
+    SELECT given.type, given.modifier, 0, 0, 0::pg_catalog.oid
     UNION ALL
     SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, CASE typtype WHEN 'd' THEN typtypmod ELSE modifier END,
            arrays + (typtype <> 'd')::int, depth + 1, CASE typtype WHEN 'd' THEN element ELSE typelem END
     FROM walk JOIN pg_catalog.pg_type t ON t.oid = walk.type
-    WHERE typtype = 'd' OR typoutput = 'pg_catalog.array_out'::regproc)
+    WHERE typtype = 'd' OR typoutput = 'pg_catalog.array_out'::pg_catalog.regproc)
   SELECT * FROM walk ORDER BY depth DESC LIMIT 1) base
 CROSS JOIN LATERAL (SELECT typtype, typdelim FROM pg_catalog.pg_type WHERE oid = base.type LIMIT 1) t
 ORDER BY given.n`

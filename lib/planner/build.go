@@ -29,6 +29,9 @@ func (s *source) plan(shared sharedOptions) (plan.Plan, error) {
 	if err != nil {
 		return p, err
 	}
+	if err := checkUnambiguous(columns, s.Columns); err != nil {
+		return p, err
+	}
 	names, err := rename(columns, &r.Selection, shared.optionalRenames)
 	if err != nil {
 		return p, err

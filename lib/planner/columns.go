@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
@@ -66,6 +67,21 @@ func selectColumns(columns []catalog.Column, selection *recipe.Selection) ([]cat
 		selected = slices.DeleteFunc(selected, func(column catalog.Column) bool { return !matchesAny(keep)(column) })
 	}
 	return selected, nil
+}
+
+// checkUnambiguous fails if a selected name is that of several columns of a query.
+func checkUnambiguous(selected, all []catalog.Column) error {
+	count := make(map[string]int, len(all))
+	for _, column := range all {
+		count[column.Name]++
+	}
+	for _, column := range selected {
+		if count[column.Name] > 1 {
+			return fault.Hint(fmt.Errorf("two columns of the query are named %s", recipe.QuoteColumn(column.Name)),
+				"give one another name with AS, or join with USING")
+		}
+	}
+	return nil
 }
 
 func matchesAny(patterns []*regexp.Regexp) func(catalog.Column) bool {

@@ -71,6 +71,7 @@ func lookUp(ctx context.Context, conn *pgconn.PgConn, request Request, reporter 
 	if err := findTables(ctx, conn, tables); err != nil {
 		return nil, err
 	}
+	sources = withoutListedMembers(sources)
 	if err := describeQueries(ctx, conn, sources, request.Shared); err != nil {
 		return nil, err
 	}
@@ -83,6 +84,16 @@ func lookUp(ctx context.Context, conn *pgconn.PgConn, request Request, reporter 
 	}
 	// PgBouncer closes a server connection that is left in a transaction.
 	return sources, pgsql.Exec(ctx, conn, "ROLLBACK")
+}
+
+// withoutListedMembers leaves a table that is named on its own out of its schema,
+// so that a mistake in its options cannot get it exported without them.
+func withoutListedMembers(sources []*source) []*source {
+	listed := map[tablename.Name]bool{}
+	for _, s := range sources {
+		listed[s.Name] = listed[s.Name] || !s.fromSchema
+	}
+	return slices.DeleteFunc(sources, func(s *source) bool { return s.fromSchema && s.err == nil && listed[s.Name] })
 }
 
 func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, reporter *report.Reporter) ([]*source, error) {
@@ -146,6 +157,11 @@ func explainMissing(ctx context.Context, conn *pgconn.PgConn, missing []*source)
 	if len(missing) == 0 {
 		return nil
 	}
+	const mostExplained = 100 // each costs a pass over a schema's names
+	for _, table := range missing {
+		table.err = errors.New("no such table or view")
+	}
+	missing = missing[:min(len(missing), mostExplained)]
 	all, searched, err := catalog.SchemaNames(ctx, conn)
 	if err != nil {
 		return err
@@ -164,7 +180,6 @@ func explainMissing(ctx context.Context, conn *pgconn.PgConn, missing []*source)
 			table.err = tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(table.typed.Schema)), table.typed.Schema, all)
 			continue
 		}
-		table.err = errors.New("no such table or view")
 		for _, schema := range places[i] {
 			names := make([]string, len(schemas[schema]))
 			for j, member := range schemas[schema] {

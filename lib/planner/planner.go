@@ -91,7 +91,7 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 		switch earlier, taken := recipeOf[name]; {
 		case !taken || name == "":
 			recipeOf[name], plans = recipe, append(plans, p)
-		case earlier != recipe && !source.fromSchema:
+		case earlier != recipe:
 			reporter.Fail(name, fmt.Errorf("asked for twice, in different ways: as %s, and as %s", earlier, recipe))
 		}
 	}
