@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop]
+  build-tags: [interop, dist, slurm, engines]
   allow-parallel-runners: true
 
 linters:
@@ -17,6 +17,9 @@ linters:
               desc: it links in gRPC, so only lib/pqread may use it
     gocritic:
       disabled-checks: [ifElseChain, singleCaseSwitch]
+    staticcheck:
+      # Without matters of taste. An error may start with a name, such as Arrow.
+      checks: [all, "-QF*", -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022]
     revive:
       rules:
         - name: package-comments
