@@ -31,6 +31,9 @@ type Target struct {
 	Delimiter  byte
 	// Round lets a value be rounded to the precision that the type names.
 	Round bool
+	// FiniteIntervals marks a server before version 17, which would take an
+	// infinite interval for a very long one.
+	FiniteIntervals bool
 }
 
 // Column is one destination column.

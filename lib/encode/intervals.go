@@ -71,7 +71,9 @@ func toInterval(a arrow.Array, source coltype.Type, target Target) put {
 		micros, err := toMicros(s.count, s.nanos, max(step, 1), round)
 		switch {
 		case infiniteInterval(s.months, s.days, s.count) && s.nanos == 1000:
-			micros = s.count
+			if micros = s.count; target.FiniteIntervals {
+				return nil, errors.New("an infinite interval needs PostgreSQL 17")
+			}
 		case err != nil:
 			return nil, err
 		case int64(s.months)%monthStep != 0, dayStep == 0 && s.days != 0, step == 0 && micros != 0:

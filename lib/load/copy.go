@@ -24,7 +24,10 @@ const chunkSize = 512 << 10
 
 func (l *load) encoder() *encode.Encoder {
 	columns := make([]encode.Column, len(l.fed))
+	var version int
+	_, _ = fmt.Sscanf(l.conn.ParameterStatus("server_version"), "%d", &version) // 0 is the careful answer
 	for i, c := range l.fed {
+		c.FiniteIntervals = version < 17
 		columns[i] = encode.Column{Name: c.name, Target: c.Target}
 	}
 	return encode.New(l.table.Schema, columns)

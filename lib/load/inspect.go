@@ -87,7 +87,7 @@ func unlocked(ctx context.Context, conn *pgconn.PgConn, queries ...pgsql.Stateme
 // sameAs reports whether a load that was laid out for e also suits now.
 func (e *existing) sameAs(now *existing) bool {
 	return now != nil && e.oid == now.oid && e.unlogged == now.unlogged && e.storage == now.storage &&
-		e.hasChildren == now.hasChildren && (now.inPlace == "" || e.inPlace != "") &&
+		e.hasChildren == now.hasChildren && (now.inPlace == "") == (e.inPlace == "") &&
 		slices.EqualFunc(e.columns, now.columns, func(a, b oldColumn) bool {
 			a.view, a.user, a.comment = b.view, b.user, b.comment
 			return a == b

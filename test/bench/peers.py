@@ -1,7 +1,8 @@
 """Runs the benchmark's peers, each with its default settings.
 
-    peers.py PEER version               prints its version, or "absent"
-    peers.py PEER export SCHEMA TABLE   writes SCHEMA/TABLE.parquet
+    peers.py PEER version                  prints its version, or "absent"
+    peers.py PEER export SCHEMA TABLE      writes SCHEMA/TABLE.parquet
+    peers.py PEER load FILE SCHEMA TABLE   creates the table from a Parquet file
 
 The PG* variables name the server. Imports are local, so that a peer pays for its own alone.
 """
@@ -32,6 +33,16 @@ def adbc_export(schema: str, table: str) -> None:
                 writer.write_batch(batch)
 
 
+def adbc_load(path: str, schema: str, table: str) -> None:
+    import adbc_driver_postgresql.dbapi
+    import pyarrow.dataset
+
+    with adbc_driver_postgresql.dbapi.connect("postgresql://") as connection, connection.cursor() as cursor:
+        cursor.execute(f"SET search_path = {schema}")
+        cursor.adbc_ingest(table, pyarrow.dataset.dataset(path).scanner().to_reader())
+        connection.commit()
+
+
 def duckdb_connect() -> Any:
     import duckdb
 
@@ -51,6 +62,12 @@ def duckdb_export(schema: str, table: str) -> None:
     connection = duckdb_connect()
     connection.execute(f"ATTACH '' AS source (TYPE postgres, READ_ONLY, SCHEMA '{schema}')")
     connection.execute(f"COPY source.{schema}.{table} TO '{schema}/{table}.parquet'")
+
+
+def duckdb_load(path: str, schema: str, table: str) -> None:
+    connection = duckdb_connect()
+    connection.execute(f"ATTACH '' AS target (TYPE postgres, SCHEMA '{schema}')")
+    connection.execute(f"CREATE TABLE target.{schema}.{table} AS FROM read_parquet(?)", [path])
 
 
 def db2pq_version() -> str:
@@ -73,6 +90,9 @@ PEERS = {
     "db2pq": (db2pq_version, db2pq_export),
 }
 
+# db2pq loads through these two.
+LOADERS = {"adbc": adbc_load, "duckdb": duckdb_load}
+
 
 def main(peer: str, action: str, *names: str) -> None:
     version, export = PEERS[peer]
@@ -80,6 +100,9 @@ def main(peer: str, action: str, *names: str) -> None:
         schema, table = names
         Path(schema).mkdir()
         export(schema, table)
+        return
+    if action == "load":
+        LOADERS[peer](*names)
         return
     try:
         print(version())
