@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/pqpipe/pqpipe/lib/coltype"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -17,19 +18,25 @@ import (
 // Stale passes on the plans whose file needs a refresh.
 func (c Commands) Stale(ctx context.Context, plans io.Reader, options flags.PqmetaStale) error {
 	return fresh.Filter(ctx, plans, c.Out, c.Reporter, options.Refresh, func(ctx context.Context, plans []plan.Plan) ([]fresh.Copy, error) {
-		copies := make([]fresh.Copy, len(plans))
+		copies, swept := make([]fresh.Copy, len(plans)), map[string]bool{}
 		for i := 0; i < len(plans) && ctx.Err() == nil; i++ {
-			copies[i] = c.copyOf(plans[i], options)
+			file, err := c.Repo.Place(plans[i].Name)
+			if err != nil {
+				copies[i].Err = err
+				continue
+			}
+			copies[i] = copyOf(file, plans[i], options)
+			// If all is current, no later stage comes to the folder.
+			if folder := filepath.Dir(file.Path); !swept[folder] && !options.DryRun {
+				c.Repo.Sweep(folder)
+				swept[folder] = true
+			}
 		}
 		return copies, context.Cause(ctx)
 	})
 }
 
-func (c Commands) copyOf(p plan.Plan, options flags.PqmetaStale) fresh.Copy {
-	file, err := c.Repo.Place(p.Name)
-	if err != nil {
-		return fresh.Copy{Err: err}
-	}
+func copyOf(file repo.File, p plan.Plan, options flags.PqmetaStale) fresh.Copy {
 	entry, footer := repo.Describe(file)
 	switch {
 	case errors.Is(entry.Unreadable, fs.ErrNotExist):

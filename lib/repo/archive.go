@@ -57,7 +57,7 @@ func (r *Repo) keep(ctx context.Context, f File) (File, error) {
 	if err := atomicfile.MakeFolder(folder); err != nil {
 		return File{}, err
 	}
-	archives, err := filesIn(folder, f.Name.Schema, true)
+	archives, err := r.filesIn(folder, f.Name.Schema, true)
 	if err != nil {
 		return File{}, err
 	}

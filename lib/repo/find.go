@@ -93,7 +93,7 @@ func (r *Repo) At(path string) File {
 		}
 	}
 	folder := filepath.Dir(absolute)
-	file := describe(absolute, "", filepath.Dir(folder) != r.Root && filepath.Base(folder) == r.archiveDir || filepath.Base(folder) == "."+r.archiveDir)
+	file := describe(absolute, "", filepath.Base(folder) == r.archiveDir)
 	if filepath.Dir(file.home()) == r.Root {
 		file.Name.Schema = unescape(filepath.Base(file.home()))
 	}
@@ -159,7 +159,7 @@ func (r *Repo) notFound(text string, kinds Kinds) error {
 	case kinds == Archived:
 		err = fault.Hint(notFoundError{"archive " + text, r.Root}, "pqrepo list --archive names them")
 	case len(known) == 0:
-		err = fault.Hint(notFoundError{text, r.Root}, rootHint)
+		err = fault.Hint(notFoundError{text, r.Root}, RootHint)
 	default:
 		err = notFoundError{text, r.Root}
 	}

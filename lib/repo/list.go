@@ -18,7 +18,7 @@ import (
 func (r *Repo) Schemas() ([]string, error) {
 	entries, err := os.ReadDir(r.Root)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Hint(fmt.Errorf("the repository %s does not exist", r.Root), rootHint)
+		return nil, fault.Hint(fmt.Errorf("the repository %s does not exist", r.Root), RootHint)
 	}
 	var schemas []string
 	for _, entry := range entries {
@@ -49,13 +49,13 @@ func (r *Repo) Files(schema string, archived bool) ([]File, error) {
 	if archived {
 		folder = r.archiveFolder(folder)
 	}
-	return filesIn(folder, schema, archived)
+	return r.filesIn(folder, schema, archived)
 }
 
 // filesIn leaves out hidden files, which the temporary ones of pqpipe and of
 // db2pq are. A file in an archive folder whose name tells no vintage is left
 // out too: someone put it there, and it is not ours to prune.
-func filesIn(folder, schema string, archived bool) ([]File, error) {
+func (r *Repo) filesIn(folder, schema string, archived bool) ([]File, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -65,7 +65,7 @@ func filesIn(folder, schema string, archived bool) ([]File, error) {
 		if strings.HasPrefix(entry.Name(), ".") || !strings.HasSuffix(entry.Name(), extension) || isFolder(folder, entry) {
 			continue
 		}
-		if file := describe(filepath.Join(folder, entry.Name()), schema, archived); archived == (file.Vintage != "") {
+		if file := describe(filepath.Join(folder, entry.Name()), schema, archived || schema == r.archiveDir); archived == (file.Vintage != "") {
 			files = append(files, file)
 		}
 	}

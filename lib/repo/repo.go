@@ -9,6 +9,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,18 +74,22 @@ func Open(where flags.Repository, reporter *report.Reporter) (*Repo, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(r.Root); err == nil && !info.IsDir() {
-		return nil, fault.Hint(fmt.Errorf("the repository %s is not a folder", r.Root), rootHint)
+		return nil, fault.Hint(fmt.Errorf("the repository %s is not a folder", r.Root), RootHint)
 	}
 	return r, nil
 }
 
-const rootHint = "the repository is --data-dir, else DATA_DIR, else the working directory"
+// RootHint says how the repository is chosen.
+const RootHint = "the repository is --data-dir, else DATA_DIR, else the working directory"
 
 // Place returns a table's current file, which need not exist.
 func (r *Repo) Place(name tablename.Name) (File, error) {
 	folder, err := r.schemaFolder(name.Schema)
 	if err != nil {
 		return File{}, err
+	}
+	if strings.EqualFold(name.Schema, r.archiveDir) && archivePattern.MatchString(name.Table) {
+		return File{}, fault.Hint(errors.New("its file would be taken for the archive of a table without a schema"), "give it another name with --as")
 	}
 	path, err := locate(folder, name.Table, extension)
 	return File{Name: name, Path: path}, err
@@ -97,14 +102,9 @@ func (r *Repo) schemaFolder(schema string) (string, error) {
 	return locate(r.Root, schema, "")
 }
 
-// archiveFolder returns where the files of folder are archived. At the top the
-// name is hidden, or it would be the folder of a schema called archive.
-func (r *Repo) archiveFolder(folder string) string {
-	if folder == r.Root {
-		return filepath.Join(folder, "."+r.archiveDir)
-	}
-	return filepath.Join(folder, r.archiveDir)
-}
+// archiveFolder returns where the files of folder are archived. At the top that
+// is also the folder of a schema called archive; the files' names tell them apart.
+func (r *Repo) archiveFolder(folder string) string { return filepath.Join(folder, r.archiveDir) }
 
 // home returns the folder of the current file of f's table.
 func (f File) home() string {
@@ -120,8 +120,13 @@ func (r *Repo) lock(ctx context.Context, f File) (unlock func(), err error) {
 		r.reporter.Notef("waiting for another run to finish with %s", f.home())
 	})
 	if err == nil {
-		atomicfile.Sweep(f.home())
-		atomicfile.Sweep(r.archiveFolder(f.home()))
+		r.Sweep(f.home())
 	}
 	return unlock, err
+}
+
+// Sweep removes what killed runs left in a schema's folder and its archives.
+func (r *Repo) Sweep(folder string) {
+	atomicfile.Sweep(folder)
+	atomicfile.Sweep(r.archiveFolder(folder))
 }

@@ -145,7 +145,7 @@ func TestNamesLikeTheArchiveFolderDoNotCollide(t *testing.T) {
 	want := map[string]string{}
 	for _, name := range []tablename.Name{
 		{Table: "t"}, {Table: "archive"}, {Schema: "archive", Table: "t"}, {Schema: "archive", Table: "archive"},
-		{Schema: ".archive", Table: "t"}, {Schema: "t.parquet", Table: "t"}, {Schema: "other", Table: "t_unknown_modified"},
+		{Schema: "t.parquet", Table: "t"}, {Schema: "other", Table: "t_unknown_modified"},
 	} {
 		publish(t, r, name, vintage{id: "old " + name.String()}, Policy{})
 		file := publish(t, r, name, vintage{id: "new " + name.String()}, Policy{Archive: true})
@@ -157,6 +157,9 @@ func TestNamesLikeTheArchiveFolderDoNotCollide(t *testing.T) {
 		}
 	}
 	wantIDs(t, r, want)
+	if file, err := r.Place(tablename.Name{Schema: "archive", Table: "t_unknown_modified"}); err == nil {
+		t.Errorf("a table may replace the archive %s", file.Path)
+	}
 }
 
 func TestLinkedFileIsArchivedByContent(t *testing.T) {
