@@ -11,8 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
+
+const unanswered = "no code, and no answer"
 
 // refusing plays a server that asks for the password in clear and then refuses
 // it, as PAM and PgBouncer do, with a code on which pgconn would try again. It
@@ -41,6 +44,10 @@ func refusing(t *testing.T, code, message string) (int, func() []string) {
 			mutex.Lock()
 			seen = append(seen, password.Password)
 			mutex.Unlock()
+			if code == unanswered {
+				_, _ = backend.Receive() // until the client hangs up
+				return
+			}
 			backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: code, Message: message})
 			_ = backend.Flush()
 		}
@@ -84,6 +91,21 @@ func TestNoEmptyPasswordIsSent(t *testing.T) {
 	_, err := resolve(t, dbname(fmt.Sprintf("host=127.0.0.1 port=%d", port))).ConnectUnattended(t.Context())
 	if !IsRejected(err) || !strings.Contains(err.Error(), "wants a password") || len(seen()) > 0 {
 		t.Errorf("got %v; the server saw %q", err, seen())
+	}
+}
+
+func TestAnUnansweredPushIsNotRepeated(t *testing.T) {
+	isolate(t, "PGPASSWORD=right")
+	port, seen := refusing(t, unanswered, "")
+	server := resolve(t, dbname(fmt.Sprintf("host=127.0.0.1 port=%d connect_timeout=2", port)))
+	server.wrds = true
+	for range 2 {
+		if _, err := server.Connect(t.Context()); !IsRejected(err) || !strings.Contains(fmt.Sprint(fault.Hints(err)), "Duo") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if got := seen(); len(got) != 1 {
+		t.Errorf("the server saw %q", got)
 	}
 }
 

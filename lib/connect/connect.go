@@ -8,7 +8,6 @@ import (
 	"errors"
 	"net"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -116,12 +115,16 @@ func (s *Server) Conninfo() (string, error) {
 		return "", err
 	}
 	login := params{"user": user, "dbname": s.config.Database}
-	for _, keyword := range []string{"host", "hostaddr", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "passfile"} {
+	keywords := []string{"host", "hostaddr", "port", "dbname", "user", "sslmode", "sslrootcert", "sslcert", "sslkey", "passfile"}
+	for _, keyword := range keywords {
 		if value := s.target.params[keyword]; value != "" {
 			login[keyword] = value
 		}
 	}
-	return login.conninfo(slices.Insert(slices.Clone(driverKeywords), 1, "hostaddr")...), nil
+	if s.wrdsFlag && os.Getenv("PGPASSWORD") != "" {
+		login["password"] = "" // or psql would send WRDS the password of another server
+	}
+	return login.conninfo(append(keywords, "password")...), nil
 }
 
 func (s *Server) port() string { return strconv.Itoa(int(s.config.Port)) }

@@ -67,7 +67,7 @@ func (s *Server) explain(cause error, user string, password Password, sent bool)
 		err = fmt.Errorf("cannot connect to %s: no answer in %v: %w", s, s.config.ConnectTimeout, withoutAddress(cause))
 	}
 	switch {
-	case sent && s.wrds: // another try would push again, and may count as a failed login
+	case sent && s.wrds && pgconn.Timeout(cause): // another try would push again, and may count as a failed login
 		return rejected{fault.Hint(err, "the password was sent but not answered: approve the Duo push, then run this again")}
 	case isTLSRefusal(cause) && s.wrds:
 		return rejected{fault.Hint(err, "WRDS always offers TLS, so something else answered; no password was sent")}
@@ -84,11 +84,14 @@ func (s *Server) explain(cause error, user string, password Password, sent bool)
 	return fault.Hint(err, "is the server running there? --host and --port name another, and --wrds names WRDS")
 }
 
-// withoutAddress drops the address that pgconn puts before the cause.
+// withoutAddress drops the address and steps that pgconn puts before the cause.
 func withoutAddress(cause error) error {
 	var dial *net.OpError
 	var lookup *net.DNSError
+	var certificate *tls.CertificateVerificationError
 	switch {
+	case errors.As(cause, &certificate):
+		return certificate
 	case errors.As(cause, &lookup):
 		return lookup
 	case errors.As(cause, &dial) && dial.Op == "dial":
@@ -115,7 +118,9 @@ func (s *Server) explainRefusal(refusal error, user string, password Password, s
 	case !sent:
 		return rejected{fault.Hint(err, "--username or PGUSER names the role, and the server's pg_hba.conf says who may connect")}
 	}
-	err = fault.Hint(err, "the password came from %s; to save another, run %s", password.Origin, s.saveCommand(user))
+	if password.Origin != Typed {
+		err = fault.Hint(err, "the password came from %s; to save another, run %s", password.Origin, s.saveCommand(user))
+	}
 	if password.Text != strings.TrimSpace(password.Text) {
 		err = fault.Hint(err, "it starts or ends with a blank, which counts")
 	}

@@ -35,7 +35,7 @@ func TestParseListing(t *testing.T) {
 		"CRLF":              {strings.ReplaceAll(wide+unbroken, "\n", "\r\n"), map[string]string{"CRSP.DSF": dsf, "COMP.FUNDA": funda}},
 		"time on next page": {strings.Replace(narrow, "%", "\f  The SAS System  2\n   09:15:00 Monday, March 2, 2026\n\n ", 1), map[string]string{"COMP.FUNDA": funda}},
 		"a label later on":  {wide + "   Last Modified  01/01/1999 00:00:00\n", map[string]string{"CRSP.DSF": dsf}},
-		"cut off":           {unbroken[:strings.Index(unbroken, "04:05")] + wide, map[string]string{"CRSP.DSF": dsf, "COMP.FUNDA": ""}},
+		"cut off":           {strings.Split(unbroken, "04:05")[0] + wide, map[string]string{"CRSP.DSF": dsf, "COMP.FUNDA": ""}},
 		"no such day":       {strings.ReplaceAll(wide, "01/17", "17/01"), map[string]string{"CRSP.DSF": ""}},
 	} {
 		if got := parseListing(test.listing); !maps.Equal(got, test.want) {
