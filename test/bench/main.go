@@ -63,8 +63,8 @@ func (o *options) Validate() error {
 		return errors.New("--runs and --scale must be positive")
 	}
 	for _, name := range o.Tables {
-		if !slices.ContainsFunc(tables, func(t table) bool { return t.isCalled(name) }) {
-			return fmt.Errorf("--tables: tables.sql has no table %q", name)
+		if !slices.ContainsFunc(tables, func(t table) bool { return t.isCalled(name) }) && !slices.Contains(shapes, name) && name != "tiny" {
+			return fmt.Errorf("--tables: there is no table or shape %q", name)
 		}
 	}
 	return nil

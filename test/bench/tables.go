@@ -71,18 +71,22 @@ func (b *bench) loadTables() error {
 	if b.throwaway == nil || b.loaded {
 		return nil
 	}
+	b.loaded = true
+	return b.runFile("tables.sql")
+}
+
+func (b *bench) runFile(name string) error {
 	bin, err := pgtest.BinDir()
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "bench: loading the tables at scale %g\n", b.Scale)
+	fmt.Fprintf(os.Stderr, "bench: loading %s at scale %g\n", name, b.Scale)
 	psql := exec.CommandContext(b.ctx, filepath.Join(bin, "psql"), "--no-psqlrc", "--quiet",
-		fmt.Sprintf("--set=scale=%f", b.Scale), "--file", filepath.Join(b.source, "tables.sql"), "--command=CHECKPOINT")
+		fmt.Sprintf("--set=scale=%f", b.Scale), "--file", filepath.Join(b.source, name), "--command=CHECKPOINT")
 	psql.Env = b.server.env()
 	if out, err := psql.CombinedOutput(); err != nil {
-		return fmt.Errorf("loading tables.sql: %w\n%s", err, out)
+		return fmt.Errorf("loading %s: %w\n%s", name, err, out)
 	}
 	syscall.Sync() // or the first file that a contender syncs waits for the tables
-	b.loaded = true
 	return nil
 }
