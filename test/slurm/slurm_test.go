@@ -1,0 +1,103 @@
+//go:build slurm
+
+// Package slurm runs examples/slurm on a real one-node Slurm, against the WRDS stand-in.
+package slurm
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pqpipe/pqpipe/test/project"
+	"github.com/pqpipe/pqpipe/test/rig"
+	"github.com/pqpipe/pqpipe/test/wrdstest"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+const tables = 14
+
+func TestJobArray(t *testing.T) {
+	root, err := project.Root()
+	must(t, err)
+	wrds, box := wrdstest.New(t), rig.Offline(t)
+	wrds.SignIn(box)
+	startCluster(t, box)
+	box.OK(`cp -R "$1/examples/slurm" 'my example'`, root)
+	const submit = `'my example/submit' 'my tables.txt'`
+
+	// Reading a row waits for a lock, by which the test holds all the tasks in mid-download.
+	gate := wrds.DB.Conn(t)
+	var list strings.Builder
+	for i := 1; i <= tables; i++ {
+		wrds.Publish(t, fmt.Sprint("t", i), fmt.Sprintf("SELECT n::float8, 0 AS extra FROM generate_series(1, %d) n", 50*i), "Updated 2026-01-07")
+		fmt.Fprintf(&list, "# table %d\r\ncrsp.t%d --type n=int32 \\\r\n  --drop extra --where 'pg_advisory_xact_lock_shared(1) IS NOT NULL'\r\n", i, i)
+	}
+	box.WriteFile("my tables.txt", list.String())
+	finish := func() string {
+		await(box, queueIsEmpty)
+		return box.OK(`cat pqpipe-*.log; rm pqpipe-*.log`).Stdout
+	}
+
+	_, err = gate.Exec(t.Context(), "SELECT pg_advisory_lock(1)")
+	must(t, err)
+	first := strings.TrimSpace(box.OK(submit).Stdout)
+	for deadline := time.Now().Add(2 * time.Minute); wrds.DB.Value(t, "SELECT count(*) FROM pg_locks WHERE NOT granted") != "6"; time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("six tasks are not reading at once:\n%v", box.Run("squeue; cat pqpipe-*.log"))
+		}
+	}
+	equal(t, "logins of the plan and six tasks", wrds.Logins(), 7)
+
+	// A second submission plans on the seventh connection, waits, and then finds nothing left to do.
+	second := strings.TrimSpace(box.OK(submit).Stdout)
+	if waitsFor := box.OK(`squeue --noheader --jobs="$1" --format='%T %E'`, second).Stdout; !strings.HasPrefix(waitsFor, "PENDING afterany:"+first) {
+		t.Errorf("the second array is %s", waitsFor)
+	}
+	_, err = gate.Exec(t.Context(), "SELECT pg_advisory_unlock(1)")
+	must(t, err)
+	logs := finish()
+	equal(t, "files written\n"+logs, strings.Count(logs, ".parquet\n"), tables)
+	equal(t, "completed tasks", box.OK(`squeue --noheader --array --states=COMPLETED | grep -c .`).Stdout, "12\n")
+	equal(t, "logins after the second array", wrds.Logins(), 8)
+	equal(t, "files", len(box.Files(box.DataDir)), tables)
+	box.OK(`pqrepo verify; mkdir alone; wrds-update-pq --list 'my tables.txt' --data-dir alone`)
+	for i := 1; i <= tables; i++ {
+		equal(t, "rows", box.OK(`pqrepo list "$1" | awk 'NR > 1 { print $2 }'`, fmt.Sprint("crsp.t", i)).Stdout, fmt.Sprintln(50*i))
+	}
+	equal(t, "recipes", box.OK("pqmeta recipes").Stdout, box.OK("pqmeta recipes --data-dir alone").Stdout)
+	box.OK("rm pqpipe-plans.*")
+
+	equal(t, "job for current tables", box.OK(submit).Stdout, "")
+
+	// One missing table does not hold up the stale one.
+	wrds.Republish(t, "crsp.t3", "Updated 2026-02-01")
+	box.WriteFile("my tables.txt", list.String()+"crsp.missing\n")
+	before := wrds.Logins()
+	box.Fails(1, submit+" --time=5", "crsp.missing")
+	equal(t, "files refreshed", strings.Count(finish(), "t3.parquet\n"), 1)
+	equal(t, "logins for one table", wrds.Logins()-before, 2)
+	equal(t, "stamp", box.OK("pqmeta get crsp.t3; rm pqpipe-plans.*").Stdout, "Updated 2026-02-01\n")
+
+	box.Fails(2, "TASKS=7 "+submit, "from 1 to 6")
+	wrds.SetPassword(t, "another")
+	equal(t, "job after a wrong password", box.Fails(1, submit).Stdout, "")
+	equal(t, "wrong passwords sent", wrds.Failures(), 1)
+	equal(t, "plans left behind", box.OK("find . -name 'pqpipe-plans.*'").Stdout, "")
+	equal(t, "refusals by the limit", strings.Count(wrds.DB.Server.Log(), "too many connections"), 0)
+}
