@@ -2,6 +2,8 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X github.com/pqpipe/pqpipe/lib/cli.Version=$(VERSION)
+# A package's version must start with a digit.
+DIST_VERSION = $(if $(filter v%,$(VERSION)),$(VERSION:v%=%),0.0.0+$(VERSION))
 # Quicker to compile, for a build that is never run.
 UNOPTIMIZED := -gcflags='all=-N -l -dwarf=false'
 
@@ -9,9 +11,12 @@ NEED := test/setup/need
 PYTHON_BIN := .cache/python/bin
 LINT_BIN := $(CURDIR)/.cache/lint/bin
 # What setup had to put in .cache, for want of the system's own.
-export PATH := $(CURDIR)/.cache/compiler/bin:$(CURDIR)/.cache/ssh/bin:$(PATH)
+export PATH := $(CURDIR)/.cache/compiler/bin:$(CURDIR)/.cache/ssh/bin:$(CURDIR)/.cache/zsh/bin:$(CURDIR)/.cache/pgbouncer/usr/sbin:$(PATH)
 # Tracked and new files, but not ignored ones.
 FILES := git ls-files --cached --others --exclude-standard
+
+# Many of these tests only wait, so more run at once than there are cores.
+STRESS = CGO_ENABLED=1 go -C test test -count=1 -timeout=2h -parallel=16 -tags=stress ./stress $(if $(SEED),-seed=$(SEED))
 
 # The benchmark's settings; the defaults are in `make bench BENCHFLAGS=--help`.
 PEER_PYTHON ?= $(wildcard $(CURDIR)/$(PYTHON_BIN)/python)
@@ -20,25 +25,74 @@ BENCH_ARGS = $(if $(SCALE),--scale=$(SCALE)) $(if $(RUNS),--runs=$(RUNS)) \
 	$(if $(SERVER),--server='$(SERVER)') $(if $(PEER_PYTHON),--python='$(PEER_PYTHON)') $(BENCHFLAGS)
 
 .PHONY: build test interop lint cross demo demo-shell bench postgres clean help
+.PHONY: stress stress-short versions fuzz
+.PHONY: manual install uninstall dist dist-test slurm engines
 .NOTPARALLEL:
 
 build: ## Build the stages and copy the scripts into bin/
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 	cp scripts/* bin/
 
+manual: ## Write the man pages, the completions and the docs into share/
+	rm -rf share && mkdir -p share/doc/pqpipe
+	CGO_ENABLED=0 go run -trimpath -ldflags '$(LDFLAGS)' ./packaging/manual share
+	cp -R LICENSE $(wildcard README.md) docs examples share/doc/pqpipe/
+
+install: build manual ## Install into PREFIX (default ~/.local), under DESTDIR if that is set
+	@packaging/install
+
+uninstall: ## Remove what install put into PREFIX
+	@packaging/install --remove
+
+dist: ## Build the archives and the .deb packages into dist/
+	@$(NEED) goreleaser
+	PQPIPE_VERSION='$(DIST_VERSION)' .cache/goreleaser/bin/goreleaser release --snapshot --clean --timeout=2h
+
 test: ## Run the Go tests, against a throwaway PostgreSQL
-	@$(NEED) postgres compiler ssh
+	@$(NEED) postgres compiler ssh man zsh
 	go test ./...
 	CGO_ENABLED=1 go -C test test -count=1 -timeout=20m ./...
+
+stress-short: ## Kill, cut and starve the stages for about a minute: SEED. Linux only
+	@$(NEED) postgres compiler strace pgbouncer
+	$(STRESS) -short
+
+stress: ## The same at length, with dead links and full disks, then versions; needs root
+	@$(NEED) postgres compiler strace pgbouncer disks
+	$(STRESS) -v
+	$(MAKE) versions
+
+versions: ## Run the end-to-end tests on the oldest and the newest PostgreSQL
+	@$(NEED) compiler ssh strace pgbouncer versions
+	set -e; for bin in $(CURDIR)/.cache/postgres-*/bin; do \
+		export PQPIPE_PG_BIN=$$bin; $$bin/postgres --version; \
+		CGO_ENABLED=1 go -C test test -count=1 -timeout=30m ./export ./transfer ./repo ./load ./wrds; \
+		$(STRESS) -short; \
+	done
+
+fuzz: ## Run every fuzz target for FUZZTIME (default 30s)
+	@test/setup/fuzz $(FUZZTIME)
 
 interop: ## Exchange files and streams with pyarrow and Polars
 	@$(NEED) postgres python
 	go -C test/interop test -count=1 -tags=interop
 
+dist-test: dist ## Check the packages in dist/, and run the main job from this machine's
+	@$(NEED) postgres man
+	go -C test test -count=1 -tags=dist -run=Dist ./install
+
+slurm: ## Run examples/slurm on a throwaway one-node Slurm; needs root
+	@$(NEED) postgres slurm
+	go -C test test -count=1 -tags=slurm ./slurm
+
+engines: ## Read every type and encoding with Spark and R
+	@$(NEED) postgres engines
+	go -C test test -count=1 -timeout=30m -tags=engines ./engines
+
 lint: ## Check the Go, shell and Python source
 	@$(NEED) compiler python linters
 	go vet ./...
-	go -C test vet -tags=interop ./...
+	go -C test vet -tags=interop,stress,dist,slurm,engines ./...
 	"$(LINT_BIN)/golangci-lint" run
 	cd test && "$(LINT_BIN)/golangci-lint" run
 	"$(LINT_BIN)/shellcheck" --external-sources --source-path=SCRIPTDIR \
@@ -64,7 +118,7 @@ postgres: ## Get PostgreSQL's server programs, if the machine has none
 	@$(NEED) postgres
 
 clean: ## Remove what was built; downloaded tools stay in .cache/
-	rm -rf bin dist demo .cache/stages .mypy_cache .ruff_cache
+	rm -rf bin share dist demo .cache/stages .mypy_cache .ruff_cache
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile

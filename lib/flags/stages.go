@@ -1,0 +1,17 @@
+package flags
+
+import "github.com/pqpipe/pqpipe/lib/cli"
+
+// Stages returns the command line of every stage, by name, with no flags set.
+func Stages() map[string]cli.Program {
+	return map[string]cli.Program{
+		"pgplan":   new(Pgplan),
+		"pgarrow":  new(Pgarrow),
+		"arrowpq":  new(Arrowpq),
+		"pqmeta":   new(Pqmeta),
+		"pqrepo":   new(Pqrepo),
+		"wrdsauth": new(Wrdsauth),
+		"pqarrow":  new(Pqarrow),
+		"arrowpg":  new(Arrowpg),
+	}
+}
