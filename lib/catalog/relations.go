@@ -135,9 +135,11 @@ func Schemas(ctx context.Context, conn *pgconn.PgConn, names []string) (map[stri
 		return nil, fmt.Errorf("listing schemas: %w", err)
 	}
 	for _, row := range rows {
-		if schemas[row[0]] = schemas[row[0]]; row[1] != "" {
-			schemas[row[0]] = append(schemas[row[0]], Member{row[1], row[2] == "t"})
+		members := schemas[row[0]]
+		if row[1] != "" { // an empty schema gets an entry too
+			members = append(members, Member{row[1], row[2] == "t"})
 		}
+		schemas[row[0]] = members
 	}
 	return schemas, nil
 }

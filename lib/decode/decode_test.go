@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -150,6 +151,31 @@ func TestARowCutShortIsRefused(t *testing.T) {
 	}
 }
 
+// survives fails if a row is taken and leaves the batch unsound.
+func (c conversionCase) survives(t *testing.T, row []byte) {
+	if batch := c.layout.NewBatch(); batch.Add(bytes.Clone(row)) == nil {
+		if err := array.Validate(batch.Record().Column(0)); err != nil {
+			t.Errorf("%s: %q: %v", c.name, row, err)
+		}
+	}
+}
+
+func TestDamagedRowsCauseNoPanic(t *testing.T) {
+	const bytesOfNote = "\x00\x01\x7f\x80\xc0\xff09-.e \",{}\\"
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, pair := range allCases(t, "fail") {
+		for _, c := range pair {
+			for range 40 {
+				row := bytes.Clone(c.row)
+				for range 1 + random.IntN(3) {
+					row[max(random.IntN(len(row)), random.IntN(len(row)))] = bytesOfNote[random.IntN(len(bytesOfNote))]
+				}
+				c.survives(t, row)
+			}
+		}
+	}
+}
+
 // FuzzDecode gives the bytes to a cast as a whole row, and as a row's one value.
 func FuzzDecode(f *testing.F) {
 	cases := append(allCases(f, "fail"), allCases(f, "null")...)
@@ -163,12 +189,8 @@ func FuzzDecode(f *testing.F) {
 			if c.layout.wire != Binary {
 				framed = rowOf(c.layout, string(data), nil, false)
 			}
-			for _, row := range [][]byte{bytes.Clone(data), append(bytes.Clone(data), '\n'), framed} {
-				if batch := c.layout.NewBatch(); batch.Add(row) == nil {
-					if err := array.Validate(batch.Record().Column(0)); err != nil {
-						t.Errorf("%s: %q: %v", c.name, data, err)
-					}
-				}
+			for _, row := range [][]byte{data, append(bytes.Clone(data), '\n'), framed} {
+				c.survives(t, row)
 			}
 		}
 	})

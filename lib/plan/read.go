@@ -120,8 +120,8 @@ func (s *section) holdsPlan() bool {
 
 // isCutMark is true of a start mark that was cut short.
 func (s *section) isCutMark() bool {
-	text := strings.TrimSpace(s.body.String())
-	return text != "" && strings.HasPrefix(startMark+version, text) && !strings.HasSuffix(s.body.String(), "\n")
+	whole, part := startMark+version, strings.TrimSpace(s.body.String())
+	return part != "" && strings.HasPrefix(whole, part) && !strings.HasSuffix(s.body.String(), "\n")
 }
 
 // onlyComments is true of input that was meant to be a query and is not one.

@@ -48,7 +48,7 @@ func (s *source) plan(shared sharedOptions) (plan.Plan, error) {
 	}
 	for i, column := range columns {
 		target := rules.Target(names[i], column.Type.Type)
-		if err := coltype.CheckCast(column.Type.Type, target); err != nil {
+		if err := cmp.Or(coltype.CheckCast(column.Type.Type, target), checkBits(column.Type, target)); err != nil {
 			return p, fmt.Errorf("column %s: %w", names[i], err)
 		}
 		p.Columns = append(p.Columns, plan.Column{Name: names[i], Type: target.String(), Label: column.Label})
@@ -58,6 +58,15 @@ func (s *source) plan(shared sharedOptions) (plan.Plan, error) {
 	}
 	p.Recipe, p.SQL = r, s.sql(columns, names, r.Selection)
 	return p, nil
+}
+
+// checkBits refuses to read the bit string 101 as a hundred and one.
+func checkBits(source catalog.Type, target coltype.Type) error {
+	const bit, varbit = 1560, 1562
+	if base := source.Base; (base.OID == bit || base.OID == varbit) && base.Modifier != 1 && target.Kind.IsNumber() {
+		return fault.Hint(fmt.Errorf("cannot cast %s to %s", source.PGName, target.Spelling()), "write the conversion in a query, and give that to --sql")
+	}
+	return nil
 }
 
 // rename returns the names of the output's columns.

@@ -64,6 +64,11 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	}
 	shared, err := newSharedOptions(request.Shared, sources)
 	if err != nil {
+		for _, source := range sources {
+			if source.err != nil { // it may be the one with that column
+				reporter.Fail(source.title(), server.ExplainRefusal(source.err))
+			}
+		}
 		return nil, err
 	}
 	if err := stampFromSAS(ctx, server, sources, request, reporter); err != nil {

@@ -26,25 +26,48 @@ const (
 // ParseList reads a table list with Unix line endings: one table a line with
 // its options, shell quoting, \ continuation and # comments. Nothing is expanded.
 func ParseList(text string) ([]Recipe, error) {
+	lines, err := splitLines(text)
+	if err != nil {
+		return nil, err
+	}
 	var recipes []Recipe
+	for _, line := range lines {
+		current := Recipe{Table: line.words[0]} // most lines, at a hundredth of the parser's cost
+		if len(line.words) > 1 || strings.HasPrefix(current.Table, "-") {
+			current, err = parseWords(line.words)
+		}
+		if err == nil {
+			err = current.Check()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line.number, err)
+		}
+		recipes = append(recipes, current)
+	}
+	return recipes, nil
+}
+
+type listLine struct {
+	number int
+	words  []string
+}
+
+// splitLines applies the limits, before the costly work of parsing options.
+func splitLines(text string) (lines []listLine, err error) {
 	for number := 1; text != ""; {
 		var words []string
 		line, size, err := nextLine(text)
-		if err == nil {
+		if err == nil && line != "" {
 			words, err = splitWords(line)
 		}
-		if err == nil && len(words) > 0 {
-			current := Recipe{Table: words[0]} // most lines, at a hundredth of the parser's cost
-			if len(words) > 1 || strings.HasPrefix(words[0], "-") {
-				current, err = parseWords(words)
-			}
-			if err == nil {
-				err = current.Check()
-			}
-			recipes = append(recipes, current)
-		}
-		if err == nil && len(recipes) > MaxListTables {
+		switch {
+		case err != nil || len(words) == 0:
+		case len(words) > MaxLineWords:
+			err = fmt.Errorf("more than the limit of %d words for one table", MaxLineWords)
+		case len(lines) == MaxListTables:
 			err = fmt.Errorf("more than the limit of %d tables", MaxListTables)
+		default:
+			lines = append(lines, listLine{number, words})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
@@ -52,7 +75,7 @@ func ParseList(text string) ([]Recipe, error) {
 		number += strings.Count(text[:size], "\n")
 		text = text[size:]
 	}
-	return recipes, nil
+	return lines, nil
 }
 
 // lineParser is built once, since that costs more than parsing a line, and
@@ -64,9 +87,6 @@ var lineParser struct {
 }
 
 func parseWords(words []string) (Recipe, error) {
-	if len(words) > MaxLineWords {
-		return Recipe{}, fmt.Errorf("more than the limit of %d words for one table", MaxLineWords)
-	}
 	lineParser.Lock()
 	defer lineParser.Unlock()
 	if lineParser.result = (Recipe{}); lineParser.Kong == nil {
@@ -76,10 +96,10 @@ func parseWords(words []string) (Recipe, error) {
 	return lineParser.result, err
 }
 
-// linePiece matches the next piece of a line: a continuation, a comment's #, or part
+// linePiece matches the next piece of a line: a continuation, or part
 // of a word. A continuation may have blanks or a comment after its backslash, and
 // passes over continued lines that are commented out.
-var linePiece = regexp.MustCompile(`^(?:(\\(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$)(?:[ \t]*#[^\n]*\\[ \t]*\n)*)|(#)|` +
+var linePiece = regexp.MustCompile(`^(?:(\\(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$)(?:[ \t]*#[^\n]*\\[ \t]*\n)*)|` +
 	`'[^']*'|"(?:[^"\\]|\\(?s:.))*"|(\\.|[^\n'"\\#]+)|['"])`)
 
 var (
@@ -96,14 +116,20 @@ func nextLine(text string) (string, int, error) {
 	var line strings.Builder
 	at := 0
 	for at < len(text) && text[at] != '\n' {
+		if sofar := line.String(); text[at] == '#' {
+			if sofar == "" || strings.HasSuffix(sofar, " ") || strings.HasSuffix(sofar, "\t") {
+				comment, _, _ := strings.Cut(text[at:], "\n")
+				at += len(comment)
+			} else {
+				line.WriteByte('#') // inside a word
+				at++
+			}
+			continue
+		}
 		match := linePiece.FindStringSubmatch(text[at:])
-		sofar, unquoted := line.String(), pastedBlanks.Replace(match[3])
-		size := len(match[0])
+		unquoted := pastedBlanks.Replace(match[2])
 		switch {
 		case match[1] != "":
-		case match[2] != "" && (sofar == "" || strings.HasSuffix(sofar, " ") || strings.HasSuffix(sofar, "\t")):
-			comment, _, _ := strings.Cut(text[at:], "\n")
-			size = len(comment)
 		case curlyQuote.MatchString(unquoted):
 			return "", 0, fault.Hint(errors.New("a curly quote does not quote"), `use straight quotes: ' or "`)
 		case lostBackslash.MatchString(unquoted):
@@ -111,7 +137,7 @@ func nextLine(text string) (string, int, error) {
 		default:
 			line.WriteString(cmp.Or(unquoted, match[0]))
 		}
-		at += size
+		at += len(match[0])
 	}
 	return line.String(), min(at+1, len(text)), nil
 }

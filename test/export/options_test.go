@@ -63,6 +63,8 @@ func TestMistakesInOptionsAreNamed(t *testing.T) {
 		{1, "crsp.dsf --rename ret=" + strings.Repeat("r", 64), "longer than"},
 		{1, "crsp.dsf --rename ret=r --type ret=float64", "after --rename"},
 		{1, "crsp.dsf crsp.v --type permo=int64", "did you mean permno?"},
+		{1, "crsp.dsf crsp.w --type only_in_w=int64", "crsp.w: no such table"},
+		{1, `--query "SELECT B'101' AS b" --type b=int32`, "cannot cast"},
 		{1, "crsp.dsf --type ret=interval", "cannot cast"},
 		{1, "crsp.dsf --where 'nope > 1'", `"nope" does not exist`},
 		{1, "--query 'SELECT 1 a, 2 a'", "two columns"},

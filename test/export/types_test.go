@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -71,6 +72,17 @@ func TestNestedDomainsAndRows(t *testing.T) {
 		same(t, wire, content(t, box.Path("out.parquet")), `a,b,c,d,e: [1, NULL],{"{1,2}","{}"},[x],Ab,"a"=>"b"`)
 		box.OK(pipe(`--query "SELECT ROW(NULL, NULL) r, NULL n, 'u' u, ARRAY[ROW(1, 'a b')] rs, pg_sleep(0) v, 't'::regclass c"`, wire))
 		same(t, wire, read(t, box.Path("out.parquet"), "r, n, u, rs[1], v, c"), `(,),NULL,u,(1,"a b"),,t`)
+	}
+}
+
+func TestFieldsRecordTheirTypesAndLabels(t *testing.T) {
+	box := sandbox(t, `CREATE DOMAIN code AS char(4); CREATE TABLE t (a code, b varchar(7)[], c timetz(2), d float8);
+		COMMENT ON COLUMN t.d IS 'Return, "daily"'`)
+	for _, source := range []string{"public.t", "--query 'TABLE t'"} {
+		box.OK(pipe(source+" --rename d=e --type 'e=numeric(9,2)'", "binary"))
+		schema, err := base64.StdEncoding.DecodeString(duck.Metadata(t, box.Path("out.parquet"))["ARROW:schema"])
+		same(t, "error", err, nil)
+		holds(t, string(schema), "character(4)", "character varying(7)[]", "time(2) with time zone", "numeric(9,2)", `Return, "daily"`)
 	}
 }
 
