@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/dbt"
+	"github.com/pqpipe/pqpipe/lib/duckview"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/manage"
 	"github.com/pqpipe/pqpipe/lib/repo"
@@ -32,9 +34,13 @@ func main() {
 		case "remove":
 			return run.Remove(ctx, f.Remove.Table, f.Remove.Archive)
 		case "prune":
-			return run.Prune(ctx, f.Prune.Selection, f.Prune.Keep, f.Prune.DryRun)
+			return run.Prune(ctx, f.Prune.Selections, f.Prune.Keep, f.Prune.DryRun)
 		case "verify":
 			return run.Verify(ctx, f.Verify.Selection, f.Verify.Archive)
+		case "sql":
+			return duckview.Script(ctx, os.Stdout, repository, f.SQL.Selection, call.Reporter)
+		case "dbt":
+			return dbt.Write(ctx, os.Stdout, repository, f.Dbt.Dir, call.Reporter)
 		}
 		return fmt.Errorf("unknown command %q", call.Command)
 	}))

@@ -73,14 +73,18 @@ type Pqrepo struct {
 		Archive bool `help:"Delete an archive, named schema.table_STAMP."`
 	} `cmd:"" help:"Delete a file for good."`
 	Prune struct {
-		SomeFiles
-		Keep   int  `required:"" placeholder:"N" help:"How many archives of each table stay."`
-		DryRun bool `help:"Print what would go, and delete nothing."`
+		Selections []string `arg:"" optional:"" name:"schema|table" help:"Schemas or tables (default: all)."`
+		Keep       int      `required:"" placeholder:"N" help:"How many archives of each table stay."`
+		DryRun     bool     `help:"Print what would go, and delete nothing."`
 	} `cmd:"" help:"Delete all but the newest archives of each table."`
 	Verify struct {
 		SomeFiles
 		Archive bool `help:"Verify the archives."`
 	} `cmd:"" help:"Read every page, and print the paths of damaged files."`
+	SQL SomeFiles `cmd:"" name:"sql" help:"Print the SQL that makes each file a view in DuckDB."`
+	Dbt struct {
+		Dir string `arg:"" help:"The project's folder."`
+	} `cmd:"" help:"Write or update a dbt project over the repository."`
 }
 
 // About implements cli.Program.

@@ -15,11 +15,11 @@ import (
 )
 
 // Prune deletes all but the newest keep archives of each table.
-func (c Commands) Prune(ctx context.Context, selection string, keep int, dryRun bool) error {
+func (c Commands) Prune(ctx context.Context, selections []string, keep int, dryRun bool) error {
 	if keep < 0 {
 		return fault.Usage(errors.New("--keep must not be negative"))
 	}
-	archives, err := c.entries(ctx, selection, true)
+	archives, err := c.archivesOf(ctx, selections)
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,29 @@ func (c Commands) Prune(ctx context.Context, selection string, keep int, dryRun 
 	}
 	c.Notef("%s %s, %s", verb, english.Plural(count, "archive", ""), humanize.Bytes(uint64(size)))
 	return nil
+}
+
+func (c Commands) archivesOf(ctx context.Context, selections []string) ([]repo.Entry, error) {
+	if slices.Contains(selections, "") { // an unset shell variable must not mean everything
+		return nil, fault.Usage(errors.New("an empty name selects nothing to prune"))
+	}
+	if len(selections) == 0 {
+		selections = []string{""}
+	}
+	var archives []repo.Entry
+	seen := map[string]bool{} // an archive that counted twice would displace itself
+	for _, selection := range selections {
+		entries, err := c.entries(ctx, selection, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !seen[entry.Path] {
+				archives, seen[entry.Path] = append(archives, entry), true
+			}
+		}
+	}
+	return archives, nil
 }
 
 // surplus leaves an unreadable archive alone and does not count it: it must not

@@ -123,7 +123,8 @@ func TestPrune(t *testing.T) {
 
 	box.Fails(2, "pqrepo prune", "--keep")
 	box.Fails(2, "pqrepo prune --keep=-1", "negative")
-	equal(t, box.OK("pqrepo prune --keep 1 --dry-run").Stdout, paths(box, oldestFirst[:4]...))
+	box.Fails(2, "pqrepo prune --keep 0 ''", "empty name")
+	equal(t, box.OK("pqrepo prune s s.t --keep 1 --dry-run").Stdout, paths(box, oldestFirst[:4]...))
 	holds(t, box, append(spared, oldestFirst...)...)
 	result := box.OK("pqrepo prune --keep 2")
 	equal(t, result.Stdout, paths(box, oldestFirst[:3]...))
