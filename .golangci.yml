@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop, dist, slurm, engines]
+  build-tags: [interop, stress, dist, slurm, engines, dbt]
   allow-parallel-runners: true
 
 linters:

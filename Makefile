@@ -26,7 +26,7 @@ BENCH_ARGS = $(if $(SCALE),--scale=$(SCALE)) $(if $(RUNS),--runs=$(RUNS)) \
 
 .PHONY: build test interop lint cross demo demo-shell bench postgres clean help
 .PHONY: stress stress-short versions fuzz
-.PHONY: manual install uninstall dist dist-test slurm engines
+.PHONY: manual install uninstall dist dist-test slurm engines dbt
 .NOTPARALLEL:
 
 build: ## Build the stages and copy the scripts into bin/
@@ -74,8 +74,12 @@ fuzz: ## Run every fuzz target for FUZZTIME (default 30s)
 	@test/setup/fuzz $(FUZZTIME)
 
 interop: ## Exchange files and streams with pyarrow and Polars
-	@$(NEED) postgres python
+	@$(NEED) postgres ibis
 	go -C test/interop test -count=1 -tags=interop
+
+dbt: ## Run a generated project with a dbt that has dbt-duckdb: DBT=/path/to/dbt (default: on PATH)
+	@$(NEED) postgres compiler
+	DBT='$(or $(DBT),dbt)' CGO_ENABLED=1 go -C test test -count=1 -timeout=30m -tags=dbt -run=Dbt ./warehouse
 
 dist-test: dist ## Check the packages in dist/, and run the main job from this machine's
 	@$(NEED) postgres man
@@ -90,9 +94,9 @@ engines: ## Read every type and encoding with Spark and R
 	go -C test test -count=1 -timeout=30m -tags=engines ./engines
 
 lint: ## Check the Go, shell and Python source
-	@$(NEED) compiler python linters
+	@$(NEED) compiler ibis linters
 	go vet ./...
-	go -C test vet -tags=interop,stress,dist,slurm,engines ./...
+	go -C test vet -tags=interop,stress,dist,slurm,engines,dbt ./...
 	"$(LINT_BIN)/golangci-lint" run
 	cd test && "$(LINT_BIN)/golangci-lint" run
 	"$(LINT_BIN)/shellcheck" --external-sources --source-path=SCRIPTDIR \
