@@ -141,7 +141,7 @@ func rescale(digits int64, exponent, precision int) (int64, bool) {
 		digits, exponent = digits/divisor, 0
 	}
 	if exponent > precision || max(digits, -digits) >= scalar.Pow10[precision-exponent] {
-		return 0, false
+		return 0, digits == 0 // zero has no groups, so its exponent means nothing
 	}
 	return digits * scalar.Pow10[exponent], true
 }
