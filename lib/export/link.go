@@ -52,11 +52,14 @@ func (e *Exporter) measureLink(ctx context.Context, t *table) error {
 	e.link = link{probed: size}
 	for range 2 {
 		var watch stopwatch
+		asked := time.Now()
 		query := fmt.Sprintf(probeQuery, probeRowBytes/64, size/probeRowBytes)
 		if err := pgcopy.Run(ctx, e.conn, 1, func(int) string { return query }, &watch); err != nil {
 			return err
 		}
-		elapsed := max(watch.last.Sub(watch.first), time.Microsecond)
+		// Rows that piled up while we were not running seem to come at once. Taking a
+		// slow link for a fast one costs far more than the opposite mistake.
+		elapsed := max(watch.last.Sub(watch.first), watch.last.Sub(asked)*2/3, time.Microsecond)
 		e.link.rate = max(e.link.rate, float64(watch.bytes)/elapsed.Seconds())
 		// On a fast link, one pause of the scheduler can be most of a probe's time.
 		if e.link.rate > 500e6 || elapsed > 30*time.Millisecond {
