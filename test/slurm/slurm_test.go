@@ -54,14 +54,22 @@ func TestJobArray(t *testing.T) {
 		return box.OK(`cat pqpipe-*.log; rm pqpipe-*.log`).Stdout
 	}
 
-	_, err = gate.Exec(t.Context(), "SELECT pg_advisory_lock(1)")
-	must(t, err)
-	first := strings.TrimSpace(box.OK(submit).Stdout)
-	for deadline := time.Now().Add(2 * time.Minute); wrds.DB.Value(t, "SELECT count(*) FROM pg_locks WHERE NOT granted") != "6"; time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("six tasks are not reading at once:\n%v", box.Run("squeue; cat pqpipe-*.log"))
+	awaitReaders := func(count string) {
+		deadline := time.Now().Add(2 * time.Minute)
+		for wrds.DB.Value(t, "SELECT count(*) FROM pg_locks WHERE NOT granted") != count {
+			if time.Sleep(200 * time.Millisecond); time.Now().After(deadline) {
+				t.Fatalf("want %s tasks reading at once:\n%v", count, box.Run("squeue; cat pqpipe-*.log"))
+			}
 		}
 	}
+	setGate := func(function string) {
+		_, err := gate.Exec(t.Context(), "SELECT pg_advisory_"+function+"(1)")
+		must(t, err)
+	}
+
+	setGate("lock")
+	first := strings.TrimSpace(box.OK(submit).Stdout)
+	awaitReaders("6")
 	equal(t, "logins of the plan and six tasks", wrds.Logins(), 7)
 
 	// A second submission plans on the seventh connection, waits, and then finds nothing left to do.
@@ -69,8 +77,7 @@ func TestJobArray(t *testing.T) {
 	if waitsFor := box.OK(`squeue --noheader --jobs="$1" --format='%T %E'`, second).Stdout; !strings.HasPrefix(waitsFor, "PENDING afterany:"+first) {
 		t.Errorf("the second array is %s", waitsFor)
 	}
-	_, err = gate.Exec(t.Context(), "SELECT pg_advisory_unlock(1)")
-	must(t, err)
+	setGate("unlock")
 	logs := finish()
 	equal(t, "files written\n"+logs, strings.Count(logs, ".parquet\n"), tables)
 	equal(t, "completed tasks", box.OK(`squeue --noheader --array --states=COMPLETED | grep -c .`).Stdout, "12\n")
@@ -85,13 +92,27 @@ func TestJobArray(t *testing.T) {
 
 	equal(t, "job for current tables", box.OK(submit).Stdout, "")
 
-	// One missing table does not hold up the stale one.
+	// A cancelled task gives its connection back, and leaves the old file.
 	wrds.Republish(t, "crsp.t3", "Updated 2026-02-01")
-	box.WriteFile("my tables.txt", list.String()+"crsp.missing\n")
+	setGate("lock")
+	cancelled := strings.TrimSpace(box.OK(submit).Stdout)
+	awaitReaders("1")
+	box.OK(`scancel "$1"`, cancelled)
+	awaitReaders("0")
+	setGate("unlock")
+	finish()
+	equal(t, "stamp after a cancel", box.OK("pqmeta get crsp.t3").Stdout, "Updated 2026-01-07\n")
+
+	// Neither a table that cannot be planned nor one that cannot be read holds up the others.
+	wrds.Publish(t, "broken", "SELECT 1.5 AS n FROM generate_series(1, 2000)", "")
+	box.WriteFile("my tables.txt", list.String()+"crsp.missing\ncrsp.broken --type n=int32\n")
 	before := wrds.Logins()
-	box.Fails(1, submit+" --time=5", "crsp.missing")
-	equal(t, "files refreshed", strings.Count(finish(), "t3.parquet\n"), 1)
-	equal(t, "logins for one table", wrds.Logins()-before, 2)
+	job := strings.TrimSpace(box.Fails(1, "TASKS=1 "+submit+" --time=5", "crsp.missing").Stdout)
+	if logs := finish(); !strings.Contains(logs, "error: crsp.broken") || !strings.Contains(logs, "t3.parquet\n") {
+		t.Errorf("the log has:\n%s", logs)
+	}
+	equal(t, "state", box.OK(`squeue --noheader --states=all --jobs="$1" --format=%T`, job).Stdout, "FAILED\n")
+	equal(t, "logins with one task", wrds.Logins()-before, 2)
 	equal(t, "stamp", box.OK("pqmeta get crsp.t3; rm pqpipe-plans.*").Stdout, "Updated 2026-02-01\n")
 
 	box.Fails(2, "TASKS=7 "+submit, "from 1 to 6")
