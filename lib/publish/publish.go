@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -27,20 +28,26 @@ type publisher struct {
 	repo     *repo.Repo
 	policy   repo.Policy
 	options  pqwrite.Options
+	paths    io.Writer
 }
 
 // Run writes the streams on stdin, and prints each path on stdout.
 func Run(ctx context.Context, f *flags.Arrowpq, reporter *report.Reporter) error {
+	in, err := cli.PipedStdin("an Arrow stream", "pipe one in: pgplan TABLE | pgarrow | arrowpq")
+	if err != nil {
+		return err
+	}
+	return Write(ctx, f, in, os.Stdout, reporter)
+}
+
+// Write writes the streams from in where f says, and prints each path to paths.
+func Write(ctx context.Context, f *flags.Arrowpq, in io.Reader, paths io.Writer, reporter *report.Reporter) (err error) {
 	p := &publisher{
-		ctx: ctx, reporter: reporter, policy: repo.Policy{Archive: f.Archive, AllowEmpty: f.AllowEmpty},
+		ctx: ctx, reporter: reporter, paths: paths, policy: repo.Policy{Archive: f.Archive, AllowEmpty: f.AllowEmpty},
 		options: pqwrite.Options{Compression: f.Compression, CompressionLevel: f.CompressionLevel, RowGroupRows: f.RowGroupSize},
 	}
 	if err := p.options.Validate(); err != nil {
 		return fault.Usage(err)
-	}
-	in, err := cli.PipedStdin("an Arrow stream", "pipe one in: pgplan TABLE | pgarrow | arrowpq")
-	if err != nil {
-		return err
 	}
 	if f.Output.Output != "" {
 		return p.toOutput(in, f.Output.Output, f.Repository)
@@ -64,7 +71,7 @@ func (p *publisher) toRepository(table *stream.Table) error {
 		return err
 	}
 	defer draft.Discard()
-	size, err := p.encode(table, draft)
+	size, err := p.fill(table, draft)
 	if err != nil {
 		return err
 	}
@@ -72,6 +79,19 @@ func (p *publisher) toRepository(table *stream.Table) error {
 		return err
 	}
 	return p.announce(table, size, file.Path)
+}
+
+// fill writes a table to a draft, and reads its footer back: no file may be
+// replaced by one that is past our own readers' limits.
+func (p *publisher) fill(table *stream.Table, draft *atomicfile.File) (int64, error) {
+	size, err := p.encode(table, draft)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := pqfooter.Read(draft, size); err != nil {
+		return 0, fmt.Errorf("the new file: %w", err)
+	}
+	return size, nil
 }
 
 // encode writes a whole table to out, or fails before the footer.
@@ -112,7 +132,7 @@ func (p *publisher) announce(table *stream.Table, size int64, path string) error
 	if path == "" {
 		return nil
 	}
-	if _, err := fmt.Fprintln(os.Stdout, path); err != nil {
+	if _, err := fmt.Fprintln(p.paths, path); err != nil {
 		return stream.Fatal(fmt.Errorf("the file is in place, but its path cannot be printed: %w", err))
 	}
 	return nil

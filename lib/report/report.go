@@ -24,7 +24,7 @@ type Reporter struct {
 	// each table's outcome. It is empty outside a script.
 	TallyPath string
 
-	failed atomic.Bool
+	first atomic.Pointer[error]
 }
 
 // IsTerminal reports whether stream is a terminal.
@@ -49,7 +49,7 @@ func (r *Reporter) Detailf(format string, args ...any) {
 
 // Error prints err with its hints and makes the stage's exit status 1.
 func (r *Reporter) Error(err error) {
-	r.failed.Store(true)
+	r.first.CompareAndSwap(nil, &err)
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: error: %v\n", r.Program, err)
 	for _, hint := range fault.Hints(err) {
@@ -69,7 +69,15 @@ func (r *Reporter) Fail(table string, err error) {
 }
 
 // HasFailed reports whether Error or Fail was called.
-func (r *Reporter) HasFailed() bool { return r.failed.Load() }
+func (r *Reporter) HasFailed() bool { return r.Err() != nil }
+
+// Err returns the first error that was reported, which tends to cause the others.
+func (r *Reporter) Err() error {
+	if err := r.first.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
 
 // print uses one write, so that the lines of a pipeline's stages do not mix.
 func (r *Reporter) print(text string) {
