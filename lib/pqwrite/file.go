@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/chunk"
 	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
 )
@@ -68,14 +69,15 @@ func newFile(w io.Writer, shredder *shred.Shredder, opts Options, groupRows int)
 }
 
 // addSlab makes a page of each column of s, empties s, and writes the row group if it is full.
-func (f *file) addSlab(s *slab, last bool) error {
+func (f *file) addSlab(s *slab, last bool) (err error) {
+	defer fault.Recover(&err, "internal fault")
 	rowsToCome := f.groupRows - int(f.rows%int64(f.groupRows))
 	pagesToCome := 1
 	if !last {
 		// Encoding about halves the bytes of a slab.
 		pagesToCome = max(1, min(rowsToCome/s.rows, 2*rowGroupBytes/(s.weight+1)))
 	}
-	err := f.eachColumn(func(i int) error {
+	err = f.eachColumn(func(i int) error {
 		defer s.columns[i].Reset()
 		return f.columns[i].AddPage(&s.columns[i], pagesToCome)
 	})
@@ -99,7 +101,8 @@ func (f *file) addSlab(s *slab, last bool) error {
 // eachColumn runs work for every column, in parallel.
 func (f *file) eachColumn(work func(i int) error) error {
 	var next atomic.Int64
-	worker := func() error {
+	worker := func() (err error) {
+		defer fault.Recover(&err, "internal fault")
 		for i := int(next.Add(1)) - 1; i < len(f.columns); i = int(next.Add(1)) - 1 {
 			if err := work(i); err != nil {
 				return fmt.Errorf("column %q: %w", f.schema.Column(i).ColumnPath()[0], err)
@@ -115,10 +118,13 @@ func (f *file) eachColumn(work func(i int) error) error {
 }
 
 func (f *file) writeRowGroup() error {
-	_ = f.eachColumn(func(i int) error {
+	err := f.eachColumn(func(i int) error {
 		f.columns[i].Finish()
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	f.store.Wait()
 	defer f.store.Release()
 	group := f.footer.startRowGroup(int(f.rows - f.written))

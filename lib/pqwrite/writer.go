@@ -21,6 +21,7 @@ import (
 const (
 	defaultRowGroupRows = 1 << 20
 	maxSlabRows         = 1 << 16
+	maxRowBytes         = 2000 << 20
 
 	// Slabs make pages of about this size. On bench.daily, 32 KiB costs 15% more CPU and 6% more
 	// file; 400 KiB gains nothing and takes 10 MB more memory.
@@ -114,6 +115,9 @@ func (w *Writer) write(batch arrow.RecordBatch) (err error) {
 		s := w.filling
 		room := min(maxSlabRows-s.rows, w.groupRows-int(w.rows%int64(w.groupRows)))
 		hi, weight := w.shredder.Fit(lo, min(rows, lo+room), w.slabBytes-s.weight)
+		if weight > maxRowBytes { // a dictionary or views can make a row far larger than its batch
+			return fmt.Errorf("a row of %d MiB is past the limit of %d MiB", weight>>20, maxRowBytes>>20)
+		}
 		if err := w.shredder.Append(s.columns, lo, hi); err != nil {
 			return err
 		}

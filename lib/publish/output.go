@@ -64,7 +64,7 @@ func (p *publisher) toFile(table *stream.Table, path string) error {
 		return err
 	}
 	defer draft.Discard()
-	size, err := p.encode(table, draft)
+	size, err := p.fill(table, draft)
 	if err != nil {
 		return err
 	}

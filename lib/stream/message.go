@@ -124,6 +124,9 @@ func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 		return ErrAborted
 	}
 	header := ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(nil))
+	if err := checkCounts(header.Type(), metadata); err != nil {
+		return err
+	}
 	var body []byte
 	isBatch := header.Type() == ipc.MessageRecordBatch // a dictionary's body outlives its message
 	if isBatch {
@@ -133,6 +136,9 @@ func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 		}
 	}
 	if body, err = readBytes(in, body, header.BodyLen(), MaxBodySize); err != nil {
+		return err
+	}
+	if err := checkSizes(header.Type(), metadata, body); err != nil {
 		return err
 	}
 	if isBatch {
@@ -145,8 +151,7 @@ func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 // readBytes grows buffer as bytes arrive, so a false size claims no memory.
 func readBytes(in io.Reader, buffer []byte, size, limit int64) ([]byte, error) {
 	if size < 0 || size > limit {
-		return nil, fault.Hint(fmt.Errorf("an Arrow message of %s is past the limit of %s",
-			humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limit))), "send smaller batches")
+		return nil, pastLimit("an Arrow message of", size, limit)
 	}
 	for buffer = buffer[:0]; int64(len(buffer)) < size; {
 		have := len(buffer)
@@ -161,6 +166,12 @@ func readBytes(in io.Reader, buffer []byte, size, limit int64) ([]byte, error) {
 	}
 	return buffer, nil
 }
+
+func pastLimit(what string, size, limit int64) error {
+	return smaller(fmt.Errorf("%s %s is past the limit of %s", what, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(limit))))
+}
+
+func smaller(err error) error { return fault.Hint(err, "send smaller batches") }
 
 func cutOff(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -36,7 +36,7 @@ func (t *Table) Next() (arrow.RecordBatch, error) {
 	if t.end == nil && t.batches.Next() {
 		batch := t.batches.RecordBatch()
 		t.Progress.Add(batch.NumRows())
-		return batch, nil
+		return batch, validate(batch)
 	}
 	t.Progress.Clear()
 	switch {
@@ -97,10 +97,10 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	frames := readFrames(ctx, r)
-	var aborted []string // and not sent again so far
+	var aborted []facts.Table // and not sent again so far
 	defer func() {
-		for _, name := range aborted {
-			reporter.Fail(name, fmt.Errorf("not written: %w", ErrAborted))
+		for _, table := range aborted {
+			reporter.Fail(table.Name.String(), fmt.Errorf("not written: %w", ErrAborted))
 		}
 	}()
 	for seen := false; ; seen = true {
@@ -118,12 +118,10 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 			return err
 		}
 		name := table.Facts.Name.String()
-		if alone && seen && !slices.Contains(aborted, name) {
-			return errSeveral
-		}
-		// Unnamed queries cannot be told apart, so only the one before can be meant.
-		if i := slices.Index(aborted, name); i >= 0 {
+		if i := slices.IndexFunc(aborted, table.retries); i >= 0 {
 			aborted = slices.Delete(aborted, i, i+1)
+		} else if alone && seen {
+			return errSeveral
 		}
 		table.Progress = progress.Start(reporter, name, table.Facts.EstimatedRows)
 		err := table.feed(consume)
@@ -131,7 +129,7 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 		switch {
 		case err == nil:
 		case errors.Is(table.end, ErrAborted):
-			aborted = append(aborted, name)
+			aborted = append(aborted, table.Facts)
 		case alone || isFinal(table.end) || errors.As(err, new(fatal)) || ctx.Err() != nil:
 			reporter.Count(name, report.Failed)
 			return named(name, err)
@@ -145,6 +143,12 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 			return named(name, table.end)
 		}
 	}
+}
+
+// retries reports whether t is another try at a table. Only their SQL tells
+// unnamed queries apart.
+func (t *Table) retries(earlier facts.Table) bool {
+	return t.Facts.Name == earlier.Name && (earlier.Name.Table != "" || t.Facts.SQL == earlier.SQL)
 }
 
 func named(name string, err error) error {

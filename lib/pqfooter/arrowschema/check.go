@@ -3,14 +3,18 @@ package arrowschema
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
-// MaxNesting limits the depth of a schema's fields.
-const MaxNesting = 100
+// Limits on a schema's fields.
+const (
+	MaxNesting = 100
+	MaxFields  = 100_000
+)
 
 // Positions of members in the tables of Arrow's Message.fbs and Schema.fbs.
 const (
@@ -41,7 +45,7 @@ func Check(message []byte) (err error) {
 }
 
 // walk panics on a fault, as the flatbuffers package does.
-type walk struct{ budget int }
+type walk struct{ budget, seen int }
 
 func slot(position int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*position) }
 
@@ -83,7 +87,12 @@ func (w *walk) fields(table flatbuffers.Table, position, depth int) {
 		panic(fmt.Sprintf("it nests deeper than the limit of %d", MaxNesting))
 	}
 	w.tables(table, position, func(field flatbuffers.Table) {
-		w.length(field, fieldName, 1)
+		if w.seen++; w.seen > MaxFields {
+			panic(fmt.Sprintf("it has more than the limit of %d fields", MaxFields))
+		}
+		if w.length(field, fieldName, 1) > 0 && !utf8.Valid(field.ByteVector(field.Pos+flatbuffers.UOffsetT(field.Offset(slot(fieldName))))) {
+			panic("a field's name is not UTF-8")
+		}
 		w.metadata(field, fieldMetadata)
 		switch field.GetByteSlot(slot(fieldTypeType), 0) {
 		case typeIsTimestamp:

@@ -97,7 +97,7 @@ func leafFor(field arrow.Field) (*leaf, error) {
 func bytesLeaf(field arrow.Field, length func(*slots, int, int) int, c copier) *leaf {
 	l := &leaf{readAs: arrow.BinaryTypes.Binary, physical: parquet.Types.ByteArray, width: 4, length: length, copy: c}
 	if field.Type.(arrow.BinaryDataType).IsUtf8() {
-		l.readAs, l.logical = arrow.BinaryTypes.String, schema.StringLogicalType{}
+		l.readAs, l.logical, l.copy = arrow.BinaryTypes.String, schema.StringLogicalType{}, onlyUTF8(c)
 		if isExtension(field, "arrow.json") {
 			l.logical = schema.JSONLogicalType{}
 		}
