@@ -153,7 +153,10 @@ func (f *File) Commit() error {
 		return f.explain(err)
 	}
 	f.finished = true
-	return SyncFolder(filepath.Dir(f.target))
+	if err := SyncFolder(filepath.Dir(f.target)); err != nil {
+		return fmt.Errorf("the new file is in place, but a power cut could undo that: %w", err)
+	}
+	return nil
 }
 
 // Discard drops the new version. After Commit it does nothing.

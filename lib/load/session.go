@@ -15,10 +15,11 @@ import (
 )
 
 // begin starts a transaction that sees what other sessions commit. Without row
-// security, a policy is an error and not a filter. The connection check makes
-// the server notice a killed client in the middle of building an index.
+// security, a policy is an error and not a filter. The rest makes the server give
+// up the locks of a client that has vanished, even while it builds an index.
 const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; " + pgsql.Pinned + `;
 SET LOCAL row_security = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
+SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5;
 SELECT set_config('client_connection_check_interval', '1s', true)
 WHERE current_setting('client_connection_check_interval', true) = '0' AND version() ~ 'linux'`
 
@@ -31,6 +32,8 @@ type session struct {
 	reporter *report.Reporter
 	conn     *pgconn.PgConn
 	helpers  []*pgconn.PgConn // for --jobs
+
+	poolIsFull bool
 }
 
 func newSession(server flags.Server, reporter *report.Reporter) (*session, error) {
@@ -58,8 +61,8 @@ func (s *session) connectToLoad(ctx context.Context) error {
 
 // jobs returns up to count connections beside the main one: as many as the server admits.
 func (s *session) jobs(ctx context.Context, count int) ([]*pgconn.PgConn, error) {
-	s.helpers = slices.DeleteFunc(s.helpers, func(conn *pgconn.PgConn) bool { return conn.Ping(ctx) != nil })
-	for count > 1 && len(s.helpers) < count {
+	s.helpers = slices.DeleteFunc(s.helpers, func(conn *pgconn.PgConn) bool { return !reserve(ctx, conn) })
+	for count > 1 && len(s.helpers) < count && !s.poolIsFull {
 		conn, err := s.server.Connect(ctx)
 		if pgsql.Code(err) == "53300" {
 			s.reporter.Detailf("the server admits only %d jobs", len(s.helpers))
@@ -67,9 +70,30 @@ func (s *session) jobs(ctx context.Context, count int) ([]*pgconn.PgConn, error)
 		} else if err != nil {
 			return nil, err
 		}
-		s.helpers = append(s.helpers, conn)
+		if s.poolIsFull = !reserve(ctx, conn); s.poolIsFull {
+			s.reporter.Detailf("the connection pool has room for only %d jobs", len(s.helpers))
+		} else {
+			s.helpers = append(s.helpers, conn)
+		}
+	}
+	for _, conn := range s.helpers {
+		if err := pgsql.Exec(ctx, conn, "ROLLBACK"); err != nil {
+			return nil, err
+		}
 	}
 	return s.helpers, nil
+}
+
+// reserve starts a transaction on conn, or closes it. A pool admits more clients
+// than it has servers for, and a job without one would wait for us for ever.
+func reserve(ctx context.Context, conn *pgconn.PgConn) bool {
+	ctx, cancel := context.WithTimeout(ctx, pgsql.PoolPatience)
+	defer cancel()
+	err := pgsql.Exec(ctx, conn, "BEGIN")
+	if err != nil {
+		pgsql.Close(conn)
+	}
+	return err == nil
 }
 
 // abandon undoes a failed load. Whatever it cannot do in time, the server does

@@ -42,7 +42,13 @@ func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int
 	}
 	r := &receiver{in: newInput(conn.Conn())}
 	hangUp := func() { _ = r.in.socket.Close() }
-	keep := context.AfterFunc(ctx, hangUp)
+	// A busy server does not notice a hang-up, and after one PgBouncer no longer
+	// knows whose statement to cancel.
+	leave := sync.OnceFunc(func() {
+		cancel(context.WithoutCancel(ctx), conn, farewellPatience)
+		hangUp()
+	})
+	keep := context.AfterFunc(ctx, leave)
 
 	// Statements are written by a goroutine: a server that is busy sending does
 	// not read, so a long one could block.
@@ -77,9 +83,7 @@ func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int
 	background.Wait() // a cancel request that came later would hit the next statement
 	r.in.release()
 	if interrupted := !keep(); interrupted || r.broken {
-		if r.unanswered > 0 {
-			cancel(context.WithoutCancel(ctx), conn, farewellPatience) // a busy server does not notice a hang-up
-		}
+		leave()
 		pgsql.Close(conn)
 		if interrupted {
 			err = context.Cause(ctx)

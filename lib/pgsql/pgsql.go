@@ -25,6 +25,9 @@ WHERE pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL`
 // BeginReadOnly starts a read-only transaction on one snapshot.
 const BeginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
+// PoolPatience bounds the wait for a connection pool to hand out one more server.
+const PoolPatience = 5 * time.Second
+
 // Statement is one statement with its parameters as text.
 type Statement struct {
 	SQL    string

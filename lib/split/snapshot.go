@@ -3,7 +3,6 @@ package split
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
-
-// joinPatience bounds the wait for a connection pool to hand out a server.
-const joinPatience = 5 * time.Second
 
 // rangeScansOnly leaves the planner no other way to read a range, so its rows
 // come in page order whatever indexes there are.
@@ -43,7 +39,7 @@ func (t *Table) Join(ctx context.Context, conn *pgconn.PgConn, snapshot, setting
 func (t *Table) begin(ctx context.Context, conn *pgconn.PgConn, settings string) error {
 	// Someone may be queueing for an exclusive lock behind our other connection.
 	// Waiting behind them would be a deadlock that the server cannot see.
-	waiting, stop := context.WithTimeout(ctx, joinPatience)
+	waiting, stop := context.WithTimeout(ctx, pgsql.PoolPatience)
 	defer stop()
 	if err := pgsql.Exec(waiting, conn, pgsql.BeginReadOnly+"; "+settings+"; SET LOCAL lock_timeout = '1s'"); err != nil {
 		return err
