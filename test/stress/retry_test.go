@@ -1,0 +1,180 @@
+//go:build stress
+
+package stress_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/pqpipe/pqpipe/test/pgtest"
+	"github.com/pqpipe/pqpipe/test/relay"
+	"github.com/pqpipe/pqpipe/test/rig"
+)
+
+// eachJobs runs a test over one connection and over three. Such tests mostly wait.
+func eachJobs(t *testing.T, test func(t *testing.T, jobs string)) {
+	t.Parallel()
+	for _, jobs := range []string{"--jobs=1", "--jobs=3"} {
+		t.Run(jobs, func(t *testing.T) {
+			t.Parallel()
+			test(t, jobs)
+		})
+	}
+}
+
+// stuck starts an export of s.gated and s.next, and returns when the first is half read.
+func stuck(t *testing.T, box *rig.Sandbox, jobs string) (r *running, open func()) {
+	open = shutGate(t, box)
+	r = start(t, box, "exec db-to-pq -v s.gated s.next "+jobs)
+	awaitSessions(t, box.DB, atGate, true)
+	return r, open
+}
+
+func (r *running) awaitRetries(count int) {
+	r.t.Helper()
+	await(r.t, "a retry", func() bool { return strings.Count(r.stderr.String(), "trying again") >= count })
+}
+
+const bothTables = "map[s/gated.parquet:0 s/next.parquet:0]"
+
+func TestALostSessionIsRetried(t *testing.T) {
+	eachJobs(t, func(t *testing.T, jobs string) {
+		w := newWorld(t, rig.New(t))
+		w.DB.Exec(t, gateSQL)
+		r, open := stuck(t, w.Sandbox, jobs)
+		w.DB.Exec(t, "SELECT pg_terminate_backend(pid)"+ourSessions+" AND "+atGate)
+		r.awaitRetries(1)
+		open()
+		mentions(t, r.wait(), 0, "administrator command", "2 updated, 0 failed")
+		equal(t, "files", w.holdings(), bothTables)
+	})
+}
+
+func TestAfterThreeTriesTheOtherTablesGoOn(t *testing.T) {
+	eachJobs(t, func(t *testing.T, jobs string) {
+		w := newWorld(t, rig.New(t))
+		w.DB.Exec(t, gateSQL)
+		w.OK("db-to-pq s.t --as s.gated")
+		w.DB.Exec(t, `CREATE OR REPLACE FUNCTION s.pass(id int) RETURNS bool IMMUTABLE LANGUAGE sql AS
+			'SELECT CASE id WHEN 4000 THEN pg_terminate_backend(pg_backend_pid()) ELSE true END'`)
+		result := w.Fails(1, "db-to-pq s.gated s.next "+jobs, "error: s.gated", "1 updated, 1 failed")
+		equal(t, "retries", strings.Count(result.Stderr, "trying again"), 2)
+		equal(t, "files", fmt.Sprint(w.holdings(), w.leftovers()), "map[s/gated.parquet:1 s/next.parquet:0] []")
+	})
+}
+
+func TestARestartOrCrashInMidRun(t *testing.T) {
+	eachJobs(t, func(t *testing.T, jobs string) {
+		server := pgtest.New(t, pgtest.Options{})
+		w := newWorld(t, rig.On(t, server.Database("postgres")))
+		w.DB.Exec(t, gateSQL)
+		w.DB.Exec(t, "CHECKPOINT")
+		for _, end := range []func(){server.Stop, server.Crash} {
+			w.OK(`rm -rf "$DATA_DIR/s"`)
+			r, _ := stuck(t, w.Sandbox, jobs)
+			end()
+			must(t, server.Restart())
+			mentions(t, r.wait(), 0, "trying again", "2 updated, 0 failed")
+			equal(t, "files", w.holdings(), bothTables)
+		}
+	})
+}
+
+func TestARejectedLoginIsNeverRetried(t *testing.T) {
+	eachJobs(t, func(t *testing.T, jobs string) {
+		server := pgtest.New(t, pgtest.Options{HBA: []string{"host all all 127.0.0.1/32 md5"}})
+		w := newWorld(t, rig.On(t, server.Database("postgres")))
+		w.DB.Exec(t, gateSQL+"; ALTER ROLE postgres PASSWORD 'old'")
+		w.Setenv("PGPASSWORD=old")
+		r, _ := stuck(t, w.Sandbox, jobs)
+		w.DB.Exec(t, "ALTER ROLE postgres PASSWORD 'new'")
+		w.DB.Exec(t, "SELECT pg_terminate_backend(pid)"+ourSessions)
+		mentions(t, r.wait(), 1, "password authentication failed")
+		equal(t, "rejected logins", strings.Count(server.Log(), "FATAL:  password authentication failed"), 1)
+		equal(t, "files", w.Files(w.DataDir), "[]")
+	})
+}
+
+// somewhere picks a byte. Half of its picks favour the start, where the
+// conversation has most of its steps.
+func somewhere(random *rand.Rand, size int64) int64 {
+	if random.IntN(2) == 0 {
+		return random.Int64N(size)
+	}
+	return int64(300 * math.Pow(float64(size)/300, random.Float64()))
+}
+
+// cutting returns a relay that cuts one connection, and points the sandbox at it.
+func cutting(t *testing.T, box *rig.Sandbox, victim int, after int64) *relay.Relay {
+	link, err := relay.Start(box.DB.Server.Port, relay.Options{CutAfter: func(connection int) int64 {
+		if connection == victim {
+			return after
+		}
+		return -1
+	}})
+	must(t, err)
+	t.Cleanup(link.Close)
+	box.Setenv(fmt.Sprint("PGPORT=", link.Port))
+	return link
+}
+
+func TestAnExportIsCutAtRandomBytes(t *testing.T) {
+	t.Parallel()
+	certificate, err := pgtest.NewCertificate()
+	must(t, err)
+	source := newWorld(t, rig.On(t, pgtest.New(t, pgtest.Options{TLS: certificate}).Database("postgres")))
+	plans, random := source.OK("pgplan s.t s.next").Stdout, seeded(t)
+	const bytesOfBothTables = 900_000
+	for range rounds(16, 200) {
+		jobs := 1 + 2*random.IntN(2)
+		victim, after := random.IntN(jobs), somewhere(random, bytesOfBothTables/int64(jobs))
+		script := fmt.Sprintf("PGSSLMODE=%s pgarrow --any-source --jobs %d --wire %s | arrowpq",
+			[]string{"disable", "require"}[random.IntN(2)], jobs, []string{"binary", "text"}[random.IntN(2)])
+		t.Run(fmt.Sprintf("connection %d of %d at %d", victim, jobs, after), func(t *testing.T) {
+			t.Parallel()
+			w := over(t, rig.On(t, source.DB))
+			cutting(t, w.Sandbox, victim, after)
+			result := w.RunInput(plans, script)
+			if victim == 0 && strings.Contains(result.Stderr, "error: cannot connect") { // a first login that fails stops all
+				mentions(t, result, 1)
+				equal(t, "files", w.Files(w.DataDir), "[]")
+				return
+			}
+			mentions(t, result, 0)
+			equal(t, "files", fmt.Sprint(w.holdings(), w.leftovers()), "map[s/next.parquet:0 s/t.parquet:1] []")
+		})
+	}
+}
+
+func TestALoadIsCutAtRandomBytes(t *testing.T) {
+	w, random := newWorld(t, rig.New(t)).withDestination(), seeded(t)
+	direct := w.DB.Env()
+	load := func(jobs, victim int, after int64) int64 {
+		before, wanted := w.loaded(), w.republish()
+		w.Setenv(direct...)
+		w.OK("pgplan s.t | pgarrow > in.arrow")
+		link := cutting(t, w.Sandbox, victim, after)
+		defer link.Close()
+		result := w.Run(fmt.Sprint("arrowpg --dst-schema dst < in.arrow --jobs ", jobs))
+		awaitSessions(t, w.DB, "true", false)
+		unsure := strings.Contains(result.Stderr, "during the commit")
+		if now := w.loaded(); now != before && now != wanted || !unsure && (now == wanted) != (result.Status == 0) {
+			t.Fatalf("connection %d cut at %d: vintage %d became %d: %v", victim, after, before, now, result)
+		}
+		return link.ToClient.Load()
+	}
+	size := load(1, 0, -1)
+	load(1, 0, size-8) // in the answer to COMMIT
+	for range rounds(4, 100) {
+		if random.IntN(3) > 0 {
+			load(1+random.IntN(2), 0, random.Int64N(size))
+		} else {
+			load(2, 1+random.IntN(2), random.Int64N(size/3))
+		}
+	}
+	load(1, 0, -1)
+	equal(t, "staging tables after the next run", w.DB.Value(t, stagingSQL), 0)
+}

@@ -1,0 +1,86 @@
+//go:build stress
+
+package stress_test
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+
+	"github.com/pqpipe/pqpipe/test/pgtest"
+	"github.com/pqpipe/pqpipe/test/rig"
+)
+
+func splits(t *testing.T, db *pgtest.Database) bool {
+	version, err := strconv.Atoi(db.Value(t, "SHOW server_version_num"))
+	must(t, err)
+	return version >= 14_00_00
+}
+
+// howRead is what --verbose says of a large table under --jobs=3.
+func howRead(t *testing.T, db *pgtest.Database) string {
+	if splits(t, db) {
+		return "3 connections"
+	}
+	return "one connection, because a server before version 14"
+}
+
+func TestJobsSplitOrSayWhyNot(t *testing.T) {
+	w := newWorld(t, rig.New(t))
+	mentions(t, w.Run("db-to-pq -v --jobs=3 s.t"), 0, howRead(t, w.DB))
+	equal(t, "files", w.holdings(), "map[s/t.parquet:1]")
+}
+
+func TestAHotStandbyCancelsAnExport(t *testing.T) {
+	eachJobs(t, func(t *testing.T, jobs string) {
+		server := pgtest.New(t, pgtest.Options{HBA: []string{pgtest.Replication}, Settings: map[string]string{"synchronous_commit": "on"}})
+		primary := server.Database("postgres")
+		primary.Exec(t, rowsSQL+"; "+gateSQL)
+		standby := server.NewStandby(t, pgtest.Options{Settings: map[string]string{"max_standby_streaming_delay": "0"}}).Database("postgres")
+		w := over(t, rig.On(t, standby))
+		equal(t, "in recovery", standby.Value(t, "SELECT pg_is_in_recovery()"), "t")
+
+		r, open := stuck(t, w.Sandbox, jobs)
+		primary.Exec(t, "VACUUM FULL s.rows")
+		r.awaitRetries(1)
+		open()
+		result := r.wait()
+		mentions(t, result, 0, "conflict with recovery", "2 updated, 0 failed")
+		if jobs != "--jobs=1" {
+			mentions(t, result, 0, howRead(t, standby))
+		}
+		equal(t, "files", w.holdings(), bothTables)
+		w.Fails(1, "pq-to-pg s.next --dst-schema dst", "read-only")
+	})
+}
+
+func TestPgBouncerInTransactionMode(t *testing.T) {
+	t.Parallel()
+	for _, size := range []int{1, 2, 8} {
+		t.Run(fmt.Sprint("a pool of ", size), func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, rig.New(t)).withDestination()
+			w.DB.Exec(t, gateSQL)
+			w.Setenv(fmt.Sprint("PGPORT=", w.DB.Server.NewPooler(t, size)))
+			const settings = "psql -XAtc 'SELECT name, setting FROM pg_settings'"
+			pristine := w.OK(settings).Stdout
+			for _, jobs := range []string{"--jobs=1", "--jobs=3"} {
+				vintage := w.republish()
+				result := w.OK("pg-update-pq -v --force s.t s.next " + jobs)
+				if size == 8 && jobs == "--jobs=3" {
+					mentions(t, result, 0, howRead(t, w.DB))
+				}
+				equal(t, "files", w.holdings(), holdings{current: vintage, "s/next.parquet": 0})
+				w.OK("timeout 100 pq-update-pg s.t --dst-schema dst " + jobs)
+				equal(t, "the table", w.loaded(), vintage)
+			}
+			equal(t, "the settings that the pool's next client gets", w.OK(settings).Stdout, pristine)
+
+			// A cancel request finds its way through the pool.
+			r, _ := stuck(t, w.Sandbox, "--jobs=1")
+			must(t, r.Process.Kill())
+			r.wait()
+			awaitSessions(t, w.DB, "state <> 'idle'", false)
+		})
+	}
+}
