@@ -74,6 +74,9 @@ func (n naming) resolve(ctx context.Context, conn *pgconn.PgConn, own tablename.
 }
 
 func checkDestination(name tablename.Name) error {
+	if strings.HasPrefix(name.Schema, "pg_") || name.Schema == "information_schema" { // a file can record any name
+		return fault.Hint(fmt.Errorf("the schema %s is the server's own", name.Schema), "give another with --dst-schema or --table")
+	}
 	if err := checkName(name.Schema); err != nil {
 		return fault.Hint(fmt.Errorf("the schema's %w", err), "give another with --dst-schema or --table")
 	}

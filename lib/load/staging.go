@@ -67,9 +67,9 @@ func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
 	if err != nil {
 		return err
 	}
-	kind, storage := "TABLE", ""
+	kind, storage, tablespace := "TABLE", "", ""
 	if l.old != nil {
-		if storage = l.old.storage; l.old.unlogged {
+		if storage, tablespace = l.old.storage, "SET LOCAL default_tablespace = ''"; l.old.unlogged {
 			kind = "UNLOGGED TABLE"
 		}
 	}
@@ -77,6 +77,6 @@ func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
 	for _, c := range l.all {
 		definitions = append(definitions, c.definition())
 	}
-	return execute(ctx, conn, "DROP TABLE IF EXISTS "+l.staging.SQL(),
+	return execute(ctx, conn, tablespace, "DROP TABLE IF EXISTS "+l.staging.SQL(),
 		fmt.Sprintf("CREATE %s %s (%s) %s", kind, l.staging.SQL(), strings.Join(definitions, ", "), storage))
 }

@@ -61,10 +61,9 @@ func (b *bench) load(t table, psql string) error {
 		b.loader(t, "pq-to-pg", false, ours...),
 		b.loader(t, "pq-to-pg --jobs 2", false, append(ours, "--jobs", "2")...),
 	}
-	for _, peer := range b.peers {
-		if peer != "db2pq" { // it loads through the other two
-			contenders = append(contenders, b.loader(t, peer, false, b.peerCommand(peer, "load", parquet, loadSchema, t.name)...))
-		}
+	// db2pq loads through DuckDB, and ADBC 0.11 fails on these tables' decimals.
+	if slices.Contains(b.peers, "duckdb") {
+		contenders = append(contenders, b.loader(t, "duckdb", false, b.peerCommand("duckdb", "load", parquet, loadSchema, t.name)...))
 	}
 	return b.raceLoaders(t.title("load"), contenders, loadRatio, twoJobsRatio)
 }

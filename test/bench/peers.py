@@ -2,7 +2,7 @@
 
     peers.py PEER version                  prints its version, or "absent"
     peers.py PEER export SCHEMA TABLE      writes SCHEMA/TABLE.parquet
-    peers.py PEER load FILE SCHEMA TABLE   creates the table from a Parquet file
+    peers.py duckdb load FILE SCHEMA TABLE creates the table from a Parquet file
 
 The PG* variables name the server. Imports are local, so that a peer pays for its own alone.
 """
@@ -31,16 +31,6 @@ def adbc_export(schema: str, table: str) -> None:
         with pyarrow.parquet.ParquetWriter(f"{schema}/{table}.parquet", batches.schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
-
-
-def adbc_load(path: str, schema: str, table: str) -> None:
-    import adbc_driver_postgresql.dbapi
-    import pyarrow.dataset
-
-    with adbc_driver_postgresql.dbapi.connect("postgresql://") as connection, connection.cursor() as cursor:
-        cursor.execute(f"SET search_path = {schema}")
-        cursor.adbc_ingest(table, pyarrow.dataset.dataset(path).scanner().to_reader())
-        connection.commit()
 
 
 def duckdb_connect() -> Any:
@@ -90,9 +80,6 @@ PEERS = {
     "db2pq": (db2pq_version, db2pq_export),
 }
 
-# db2pq loads through these two.
-LOADERS = {"adbc": adbc_load, "duckdb": duckdb_load}
-
 
 def main(peer: str, action: str, *names: str) -> None:
     version, export = PEERS[peer]
@@ -102,7 +89,7 @@ def main(peer: str, action: str, *names: str) -> None:
         export(schema, table)
         return
     if action == "load":
-        LOADERS[peer](*names)
+        duckdb_load(*names)
         return
     try:
         print(version())

@@ -107,7 +107,8 @@ def test_column(values, pg_type, printed):
 def test_a_refusal_names_a_way_out_that_works(values, cause, way_out, printed):
     pq.write_table(pa.table({"v": values}), "t.parquet")
     said = run(LOAD, status=1).stderr.decode()
-    assert 'column "v", row 2' in said and cause in said and f"--type 'v={way_out}'" in said
+    for part in ['column "v", row 2', cause, f"--type 'v={way_out}'"]:
+        assert part in said
     assert sql("SELECT to_regclass('s.t')") == "\n"
     run(f"{LOAD} --type 'v={way_out}'")
     assert column_text()[1] == printed
@@ -211,8 +212,9 @@ def test_polars():
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_duckdb(version):
-    duckdb.sql(f"""COPY (SELECT uuid '{UUID}' a, interval '1 month 2 days 3.004 seconds' b, 'x'::enum('x') c, '[1]'::json d,
-        'infinity'::date e, '-infinity'::timestamp f, 1.5::decimal(4,1) g, [1.5::decimal(30,1)] h, map {{'k': [1]}} i, 255::utinyint j
+    duckdb.sql(f"""COPY (SELECT uuid '{UUID}' a, interval '1 month 2 days 3.004 seconds' b,
+        'x'::enum('x') c, '[1]'::json d, 'infinity'::date e, '-infinity'::timestamp f, 1.5::decimal(4,1) g,
+        [1.5::decimal(30,1)] h, map {{'k': [1]}} i, 255::utinyint j
         FROM range(3000)) TO 't.parquet' (parquet_version {version})""")
     run(LOAD)
     assert sql(TYPES).startswith(

@@ -89,6 +89,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		"rows that stay":          {plainTable + "CREATE RULE r AS ON DELETE TO t DO INSTEAD NOTHING", "SELECT 9 AS id, 'x' AS v", "", "keeps old rows"},
 		"heirs":                   {plainTable + "CREATE TABLE heir () INHERITS (t)", newRows, "", "inherit"},
 		"a view":                  {"CREATE VIEW t AS SELECT 1 AS id", newRows, "", "not a table but a view"},
+		"a catalog":               {"", "SELECT 'x' AS description", "--table pg_catalog.pg_description --append", "server's own"},
 		"someone else's":          {roles + plainTable + "GRANT ALL ON t TO guest", newRows, "-U guest", "only the owner"},
 		"rows hidden by a policy": {roles + plainTable + "ALTER TABLE t OWNER TO keeper, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", newRows, "-U keeper", "row-level security"},
 	} {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -115,6 +116,9 @@ func TestCases(t *testing.T) {
 		t.Fatal(err)
 	}
 	box := rig.New(t)
+	if box.DB.Value(t, "SHOW server_version_num") < "14" { // numeric has no infinity yet
+		cases = bytes.Replace(cases, []byte(", ('Infinity')"), nil, 1)
+	}
 	box.DB.Exec(t, string(cases))
 	box.DB.Exec(t, `DELETE FROM cases.far WHERE id = 5; DELETE FROM cases.lists WHERE id > 4; CREATE SCHEMA back;
 		CREATE TABLE back.late_error AS SELECT 1 AS g, 2 AS x; INSERT INTO cases.depended VALUES (md5('a')::uuid, 'ab')`)

@@ -29,7 +29,7 @@ SELECT c.oid, c.relkind, c.relpersistence = 'u', c.relrowsecurity,
       OR NOT (current_setting('is_superuser')::boolean OR has_schema_privilege(c.relowner, n.oid, 'CREATE'))
       THEN 'its owner or you may not create tables in its schema'
     ELSE (
-      SELECT pg_describe_object(d.classid, d.objid, 0) || ' depends on it' FROM pg_depend d
+      SELECT replace(pg_describe_object(d.classid, d.objid, 0), 'rule _RETURN on ', '') || ' depends on it' FROM pg_depend d
       WHERE d.deptype <> 'i' AND (
         d.refclassid = 'pg_type'::regclass AND d.refobjid IN (c.reltype, (SELECT typarray FROM pg_type WHERE oid = c.reltype))
         OR d.refclassid = 'pg_class'::regclass AND d.refobjid = c.oid AND NOT CASE d.classid
