@@ -54,11 +54,12 @@ func (p project) read(name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := textfile.ReadAll(file)
-	if err != nil {
+	// Not textfile.ReadAll: the sources of a large repository are past its limit.
+	text, err := io.ReadAll(textfile.NewReader(file))
+	if err = textfile.Check(string(text), err); err != nil {
 		return "", fmt.Errorf("%s: %w", p.path(name), err)
 	}
-	return text, nil
+	return textfile.UnixLines(string(text)), nil
 }
 
 func (p project) load(name string) (c change, err error) {

@@ -8,13 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pqpipe/pqpipe/lib/duckview"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/tablename"
-	"github.com/pqpipe/pqpipe/lib/textfile"
 )
 
 const (
@@ -135,11 +133,6 @@ func format(document *yaml.Node) (string, error) {
 	var file strings.Builder
 	encoder := yaml.NewEncoder(&file)
 	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
-		return "", err
-	}
-	if file.Len() > textfile.MaxSize { // or the next run could not read it
-		return "", fmt.Errorf("%s would be larger than the limit of %s", sourcesFile, humanize.IBytes(textfile.MaxSize))
-	}
-	return file.String(), nil
+	err := errors.Join(encoder.Encode(document), encoder.Close())
+	return file.String(), err
 }

@@ -63,7 +63,8 @@ func writeView(w io.Writer, name tablename.Name, table Table) {
 		fmt.Fprintf(w, "COMMENT ON VIEW %s IS %s;\n", view, Literal(table.Facts.Stamp))
 	}
 	for _, column := range table.Columns {
-		if column.Label != "" && !strings.Contains(column.Name, "\x00") {
+		// A name has no escapes, and DuckDB's shell drops the CR of a CRLF.
+		if column.Label != "" && isText(column.Name) && !strings.Contains(column.Name, "\r\n") {
 			fmt.Fprintf(w, "COMMENT ON COLUMN %s.%s IS %s;\n", view, quoteName(column.Name), Literal(column.Label))
 		}
 	}
