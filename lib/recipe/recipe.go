@@ -11,6 +11,7 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
+	"github.com/pqpipe/pqpipe/lib/textfile"
 )
 
 // Recipe says how to make one table: its source, which is a table or a query,
@@ -161,8 +162,8 @@ func quoteWord(word string) string {
 	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,=/:+-") == "" {
 		return word
 	}
-	if strings.Contains(word, "'") && !strings.ContainsAny(word, "\"\\$`!") {
+	if strings.Contains(word, "'") && !strings.ContainsAny(word, "\"\\$`!\r") {
 		return `"` + word + `"`
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return "'" + strings.NewReplacer("'", `'\''`, "\r", textfile.KeptCR).Replace(word) + "'"
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/pqpipe/pqpipe/lib/textfile"
 )
 
 var canonical = map[string]string{
@@ -81,7 +83,7 @@ func TestLongLinesAreReadInOnePass(t *testing.T) {
 	}
 }
 
-var hardValues = []string{"a b", "it's", `"'`, "$HOME`x`!", "a\nb", "-x", `\`, "#", "~", "{a,b}", "*", "é\u00a0‘", "a=b;c", "\t", "\\\n", "'\n#"}
+var hardValues = []string{"a b", "a\r\nb'\r", "it's", `"'`, "$HOME`x`!", "a\nb", "-x", `\`, "#", "~", "{a,b}", "*", "é\u00a0‘", "a=b;c", "\t", "\\\n", "'\n#"}
 
 func withValue(value string) Recipe {
 	pair := Pair{value, value}.String()
@@ -110,7 +112,7 @@ func FuzzValue(f *testing.F) {
 		if value == "" || !utf8.ValidString(value) || strings.Contains(value, "\x00") {
 			return
 		}
-		r, err := Parse(withValue(value).String())
+		r, err := Parse(textfile.UnixLines(withValue(value).String())) // as a saved list is read
 		columns, _ := r.ColumnList()
 		pairs, _ := Pairs("--rename", r.Rename)
 		if err != nil || r.LastModified != value || !slices.Equal(columns, []string{value, "z"}) || !reflect.DeepEqual(pairs, []Pair{{value, value}}) {

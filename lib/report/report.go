@@ -79,10 +79,15 @@ func (r *Reporter) Err() error {
 	return nil
 }
 
+// Inert keeps a name or a comment in text from steering a terminal.
+func Inert(text string) string { return controls.Replace(text) }
+
+var controls = strings.NewReplacer("\x1b", `\e`, "\r", `\r`, "\b", `\b`, "\u009b", `\u009b`)
+
 // print uses one write, so that the lines of a pipeline's stages do not mix.
 func (r *Reporter) print(text string) {
 	if IsTerminal(r.Out) {
-		text = "\r\x1b[K" + text // another stage may be drawing a progress bar
+		text = "\r\x1b[K" + Inert(text) // another stage may be drawing a progress bar
 	}
 	_, _ = io.WriteString(r.Out, text) // there is nowhere left to report this
 }

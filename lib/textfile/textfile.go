@@ -40,7 +40,11 @@ func Check(text string, err error) error {
 	return err
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// KeptCR is how a carriage return is spelled inside single quotes, so that
+// UnixLines does not take it for a line ending. A shell reads it the same.
+const KeptCR = "\r''"
+
+var lineEnds = strings.NewReplacer(KeptCR, KeptCR, "\r\n", "\n", "\r", "\n")
 
 // UnixLines returns text with every line ending as "\n".
 func UnixLines(text string) string { return lineEnds.Replace(text) }
