@@ -66,9 +66,11 @@ versions: ## Run the end-to-end tests on the oldest and the newest PostgreSQL
 	@$(NEED) compiler ssh strace pgbouncer versions
 	set -e; for bin in $(CURDIR)/.cache/postgres-*/bin; do \
 		export PQPIPE_PG_BIN=$$bin; $$bin/postgres --version; \
-		CGO_ENABLED=1 go -C test test -count=1 -timeout=30m ./export ./transfer ./repo ./load ./wrds; \
+		CGO_ENABLED=1 go -C test test -count=1 -timeout=30m ./export ./repo ./load ./wrds; \
 		$(STRESS) -short; \
 	done
+	@# These tests are about splitting a table, which version 13 cannot.
+	PQPIPE_PG_BIN=$(CURDIR)/.cache/postgres-18/bin CGO_ENABLED=1 go -C test test -count=1 -timeout=30m ./transfer
 
 fuzz: ## Run every fuzz target for FUZZTIME (default 30s)
 	@test/setup/fuzz $(FUZZTIME)
@@ -76,6 +78,7 @@ fuzz: ## Run every fuzz target for FUZZTIME (default 30s)
 interop: ## Exchange files and streams with pyarrow and Polars
 	@$(NEED) postgres ibis
 	go -C test/interop test -count=1 -tags=interop
+	go -C test test -count=1 -tags=interop -run=Python ./docs
 
 dbt: ## Run a generated project with a dbt that has dbt-duckdb: DBT=/path/to/dbt (default: on PATH)
 	@$(NEED) postgres compiler

@@ -18,7 +18,15 @@ func withCases(t *testing.T) *rig.Sandbox {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sandbox(t, string(sql))
+	return sandbox(t, strings.Replace(string(sql), "('Infinity')", "('"+beyondNumbers(t)+"')", 1))
+}
+
+// beyondNumbers is infinity, on a server whose numeric has it.
+func beyondNumbers(t *testing.T) string {
+	if rig.Server(t).Major(t) < 14 {
+		return "NaN"
+	}
+	return "Infinity"
 }
 
 func TestCases(t *testing.T) {
@@ -27,7 +35,7 @@ func TestCases(t *testing.T) {
 		{"nan --bad-values null", "ret", "NULL; 0.000000; NULL"},
 		{"nan --numeric float64", "ret", "nan; 0.0; NULL"},
 		{"nan --numeric text", "ret", "NaN; 0.000000; NULL"},
-		{"free", "v", "7; 0.00000042; 9007199254740993; 0.66666666666666666667; -1" + strings.Repeat("0", 45) + "; Infinity"},
+		{"free", "v", "7; 0.00000042; 9007199254740993; 0.66666666666666666667; -1" + strings.Repeat("0", 45) + "; " + beyondNumbers(t)},
 		{"scales", "*", "0.0,0.00,0.000,0.0000000; 81.8,81.77,81.765,81.7654321; 0.0,0.00,0.000,-0.0000001; " +
 			"10000.0,10000.00,10000.000,10000.0000000; 3000000000.3,3000000000.25,3000000000.250,3000000000.2500000"},
 		{"far --where 'id < 3'", "d, ts", "infinity,infinity; -infinity,-infinity"},

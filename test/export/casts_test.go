@@ -67,6 +67,9 @@ var numberEdges = strings.Fields(`0 1 -1 2 0.5 -0.5 1.000 0.005 -0.005 0.00999 0
 	-9223372036854775809 1e18 1e27 1e28 1e38 1e-30 20200229 20210229 NaN Infinity -Infinity`)
 
 func TestCastsBetweenNumbers(t *testing.T) {
+	if rig.Server(t).Major(t) < 15 {
+		t.Skip("the server is the judge here, and this one lacks negative scales")
+	}
 	box := sandbox(t, sampleSetup)
 	const mixed = "CASE WHEN random() < 0.3 THEN number(12, 0) ELSE number(22, upto(24)::int) END"
 	for i, source := range []struct {

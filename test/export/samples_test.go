@@ -3,6 +3,7 @@ package export_test
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -109,6 +110,25 @@ func samples() []sample {
 	}
 	for _, size := range [][2]int{{1, 0}, {9, 0}, {9, 6}, {9, 9}, {10, 1}, {18, 0}, {18, 4}, {18, 18}, {19, 3}, {24, 7}, {38, 0}, {38, 10}, {38, 38}} {
 		all = append(all, numericSample(size[0], size[1], asDecimal(size[0], size[1])))
+	}
+	return all
+}
+
+// samplesFor leaves out what a version lacks: infinite numerics before 14, and
+// unusual scales and 64-bit fields of intervals before 15.
+func samplesFor(version int) (all []sample) {
+	for _, s := range samples() {
+		var precision, scale int
+		_, _ = fmt.Sscanf(s.pgType, "numeric(%d,%d)", &precision, &scale)
+		if version < 14 && s.pgType == "numeric" {
+			s.edges = slices.DeleteFunc(s.edges, func(edge string) bool { return strings.HasSuffix(edge, "Infinity") })
+		}
+		if version < 15 && s.pgType == "interval" {
+			s.random, s.edges = strings.Replace(s.random, "number(18, 0)", "number(9, 0)", 1), s.edges[:7]
+		}
+		if version >= 15 || 0 <= scale && scale <= precision {
+			all = append(all, s)
+		}
 	}
 	return all
 }

@@ -19,7 +19,7 @@ CREATE FUNCTION trap.trim_scale(numeric) RETURNS numeric LANGUAGE sql AS 'SELECT
 CREATE TABLE trap.pg_class (); CREATE TABLE trap.pg_type (); CREATE TABLE trap.scalars ();
 CREATE DOMAIN trap.text AS int; CREATE DOMAIN trap.date AS int; CREATE DOMAIN trap.name AS int; CREATE DOMAIN trap.oid AS bool;
 CREATE DOMAIN trap.int4 AS bool; CREATE DOMAIN trap.int8 AS bool; CREATE DOMAIN trap.regclass AS bool;
-CREATE ROLE hostile LOGIN IN ROLE pg_read_all_data;
+CREATE ROLE hostile LOGIN; GRANT USAGE ON SCHEMA trap TO hostile; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO hostile;
 ALTER ROLE hostile SET DateStyle = 'SQL, DMY';
 ALTER ROLE hostile SET IntervalStyle = sql_standard;
 ALTER ROLE hostile SET extra_float_digits = -10;
@@ -38,7 +38,7 @@ ALTER ROLE hostile SET search_path = trap, pg_catalog, public;
 func TestEveryTypeReadsAsTheServerHasIt(t *testing.T) {
 	var scalars, lists []judged
 	var values, arrays []string
-	for i, s := range samples() {
+	for i, s := range samplesFor(rig.Server(t).Major(t)) {
 		name := fmt.Sprint("c", i)
 		scalars, lists = append(scalars, judged{name, s.pgType, s.shape, false}), append(lists, judged{name, s.pgType + "[]", s.shape, true})
 		values = append(values, s.value()+" AS "+name)

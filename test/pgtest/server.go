@@ -192,6 +192,13 @@ func (s *Server) Close() error {
 	return s.space.remove()
 }
 
+// Major returns the server's major version, such as 15.
+func (s *Server) Major(t testing.TB) int {
+	t.Helper()
+	version, _ := strconv.Atoi(s.Database("postgres").Value(t, "SHOW server_version_num"))
+	return version / 1_00_00
+}
+
 // Log returns all that the server has logged. This package's own connections
 // appear in it with host=[local] and application_name=pgtest.
 func (s *Server) Log() string {

@@ -4,22 +4,15 @@ package stress_test
 
 import (
 	"fmt"
-	"strconv"
 	"testing"
 
 	"github.com/pqpipe/pqpipe/test/pgtest"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
-func splits(t *testing.T, db *pgtest.Database) bool {
-	version, err := strconv.Atoi(db.Value(t, "SHOW server_version_num"))
-	must(t, err)
-	return version >= 14_00_00
-}
-
 // howRead is what --verbose says of a large table under --jobs=3.
 func howRead(t *testing.T, db *pgtest.Database) string {
-	if splits(t, db) {
+	if db.Server.Major(t) >= 14 {
 		return "3 connections"
 	}
 	return "one connection, because a server before version 14"

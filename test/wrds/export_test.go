@@ -81,6 +81,9 @@ func TestAPlanForAnotherServerIsRefused(t *testing.T) {
 }
 
 func TestJobsShrinkToTheConnectionLimit(t *testing.T) {
+	if rig.Server(t).Major(t) < 14 {
+		t.Skip("this server cannot split a table")
+	}
 	wrds, box := signedIn(t)
 	wrds.Publish(t, "big", "SELECT n, repeat('x', 200) AS filler FROM generate_series(1, 30000) n", "")
 	wrds.DB.Exec(t, "ALTER ROLE ann CONNECTION LIMIT 2")
