@@ -4,6 +4,7 @@ package progress
 
 import (
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -14,14 +15,16 @@ import (
 
 // Bar counts the rows of one table. It draws only on a terminal.
 type Bar struct {
-	rows    int64
-	started time.Time
-	drawn   *progressbar.ProgressBar
+	table    string
+	rows     int64
+	estimate int64 // 0 if there is none, or once the rows have passed it
+	started  time.Time
+	drawn    *progressbar.ProgressBar
 }
 
 // Start begins a bar. estimate is the expected number of rows, or 0.
 func Start(r *report.Reporter, table string, estimate int64) *Bar {
-	bar := &Bar{started: time.Now()}
+	bar := &Bar{table: table, estimate: estimate, started: time.Now()}
 	if r.Quiet || !report.IsTerminal(r.Out) {
 		return bar
 	}
@@ -29,12 +32,10 @@ func Start(r *report.Reporter, table string, estimate int64) *Bar {
 		estimate = -1 // a spinner
 	}
 	bar.drawn = progressbar.NewOptions64(estimate,
-		progressbar.OptionSetWriter(r.Out),
-		progressbar.OptionSetDescription(fmt.Sprintf("%.28s", table)),
-		progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(),
-		progressbar.OptionSetItsString("rows"),
-		progressbar.OptionFullWidth(),
+		progressbar.OptionSetWriter(unwrapped{r.Out}),
+		progressbar.OptionSetDescription(report.Inert(table)),
+		progressbar.OptionShowDescriptionAtLineEnd(), // where a narrow terminal cuts it
+		progressbar.OptionSetWidth(12),
 		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionUseANSICodes(true),
 		progressbar.OptionSetSpinnerChangeInterval(0),
@@ -44,14 +45,27 @@ func Start(r *report.Reporter, table string, estimate int64) *Bar {
 	return bar
 }
 
+// unwrapped has the terminal cut a line that is too long. One that wrapped would
+// leave a copy behind each time it is drawn.
+type unwrapped struct{ terminal io.Writer }
+
+func (u unwrapped) Write(line []byte) (int, error) {
+	_, err := fmt.Fprintf(u.terminal, "\x1b[?7l%s\x1b[?7h", line)
+	return len(line), err
+}
+
 // Add counts more rows.
 func (b *Bar) Add(rows int64) {
 	b.rows += rows
 	if b.drawn == nil {
 		return
 	}
-	if estimate := b.drawn.GetMax64(); estimate > 0 && b.rows >= estimate {
-		b.drawn.ChangeMax64(b.rows + b.rows/20 + 1) // a full bar would stop drawing
+	rate := float64(b.rows) / max(time.Since(b.started).Seconds(), 0.001)
+	b.drawn.Describe(fmt.Sprintf("%s, %s/s  %s", Rows(b.rows), humanize.Comma(int64(rate)), b.table))
+	if b.estimate > 0 && b.rows >= b.estimate {
+		b.estimate = 0
+		_ = b.drawn.Set64(0)    // or the bar would count as finished
+		b.drawn.ChangeMax64(-1) // a spinner, since the time left is now unknown
 	}
 	_ = b.drawn.Add64(rows) // a bar that cannot draw must not stop the table
 }

@@ -79,7 +79,7 @@ func TestOnATerminal(t *testing.T) {
 	}
 	screen, status := onTerminal(t, box, "db-to-pq public.t")
 	same(t, "status", status, 0)
-	holds(t, screen, "public.t   0% |", "/1234", "public.t: 1,234 rows")
+	holds(t, screen, "  0% |", "] public.t", "public.t: 1,234 rows")
 	screen, _ = onTerminal(t, box, "db-to-pq -q public.t")
 	same(t, "--quiet", screen, box.Data("public/t.parquet")+"\r\n")
 }
