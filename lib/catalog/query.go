@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
@@ -82,7 +84,7 @@ func Describe(ctx context.Context, conn *pgconn.PgConn, statements ...string) ([
 	err := pipeline.Flush()
 	for i := 0; i < len(queries) && err == nil; i++ {
 		if queries[i].Err == nil {
-			err = queries[i].read(pipeline)
+			err = queries[i].read(pipeline, statements[i])
 		}
 	}
 	return queries, pgsql.Explain(cmp.Or(err, pipeline.Close()))
@@ -97,7 +99,17 @@ func checkIsQuery(sql string) error {
 	return nil
 }
 
-func (q *Query) read(pipeline *pgconn.Pipeline) error {
+// pointAt adds the line that the server objects to, if there are several.
+func pointAt(err error, sql string, position int32) error {
+	chars := []rune(sql) // the position counts them from 1
+	if position < 1 || int(position) > len(chars) || !strings.Contains(sql, "\n") {
+		return err
+	}
+	line := strings.Split(sql, "\n")[strings.Count(string(chars[:position-1]), "\n")]
+	return fault.Hint(err, "it is in the line: %.120s", strings.TrimSpace(line))
+}
+
+func (q *Query) read(pipeline *pgconn.Pipeline, sql string) error {
 	for syncs := 0; syncs < 2; {
 		result, err := pipeline.GetResults()
 		switch result := result.(type) {
@@ -118,7 +130,7 @@ func (q *Query) read(pipeline *pgconn.Pipeline) error {
 		}
 		var refusal *pgconn.PgError
 		if errors.As(err, &refusal) && refusal.SeverityUnlocalized == "ERROR" && syncs == 0 {
-			q.Err = pgsql.Explain(err)
+			q.Err = pointAt(pgsql.Explain(err), sql, refusal.Position)
 		} else if err != nil {
 			return err
 		}

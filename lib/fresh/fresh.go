@@ -54,7 +54,7 @@ func judge(p plan.Plan, c Copy, now time.Time) Verdict {
 	case c.Unreadable != nil:
 		return Verdict{report.Stale, fmt.Sprintf("the copy is unreadable: %v", c.Unreadable)}
 	case c.Recipe != "" && !recipe.Same(c.Recipe, p.Recipe.Stored()):
-		return Verdict{report.Stale, "the recipe has changed"}
+		return Verdict{report.Stale, fmt.Sprintf("the recipe has changed from [%s]", abridge(c.Recipe))}
 	}
 	source, sourceHasStamp := stamp.Parse(p.Stamp)
 	if !sourceHasStamp {
@@ -71,6 +71,16 @@ func judge(p plan.Plan, c Copy, now time.Time) Verdict {
 		return Verdict{report.Current, fmt.Sprintf("the source (%s) is older than the copy (%s)", source, copied)}
 	}
 	return Verdict{report.Current, fmt.Sprintf("unchanged since %s", source)}
+}
+
+// abridge puts a recipe, which may hold a long query, on one short line.
+func abridge(stored string) string {
+	const most = 120
+	line := []rune(strings.Join(strings.Fields(stored), " "))
+	if len(line) > most {
+		return string(line[:most]) + "..."
+	}
+	return string(line)
 }
 
 func judgeByAge(p plan.Plan, c Copy, now time.Time) Verdict {

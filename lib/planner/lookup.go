@@ -52,7 +52,7 @@ func (s *source) from(conditions []string) string {
 	return clause
 }
 
-func lookUp(ctx context.Context, conn *pgconn.PgConn, request Request, reporter *report.Reporter) ([]*source, error) {
+func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Request, reporter *report.Reporter) ([]*source, error) {
 	if err := pgsql.Exec(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,10 @@ func lookUp(ctx context.Context, conn *pgconn.PgConn, request Request, reporter 
 	sources = append(sources, members...)
 
 	tables := slices.DeleteFunc(slices.Clone(sources), (*source).isQuery)
-	if err := findTables(ctx, conn, tables); err != nil {
+	if err := findTables(ctx, conn, server, tables); err != nil {
+		return nil, err
+	}
+	if err := checkSchemaIsMeant(tables); err != nil {
 		return nil, err
 	}
 	sources = withoutListedMembers(sources)
@@ -132,7 +135,7 @@ func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, repo
 	return sources, nil
 }
 
-func findTables(ctx context.Context, conn *pgconn.PgConn, tables []*source) error {
+func findTables(ctx context.Context, conn *pgconn.PgConn, server string, tables []*source) error {
 	names := make([]tablename.Typed, len(tables))
 	for i, table := range tables {
 		names[i] = table.typed
@@ -149,11 +152,11 @@ func findTables(ctx context.Context, conn *pgconn.PgConn, tables []*source) erro
 			tables[i].Relation = *relation
 		}
 	}
-	return explainMissing(ctx, conn, missing)
+	return explainMissing(ctx, conn, server, missing)
 }
 
 // explainMissing gives each table its error, with the nearest name that exists.
-func explainMissing(ctx context.Context, conn *pgconn.PgConn, missing []*source) error {
+func explainMissing(ctx context.Context, conn *pgconn.PgConn, server string, missing []*source) error {
 	if len(missing) == 0 {
 		return nil
 	}
@@ -178,7 +181,6 @@ func explainMissing(ctx context.Context, conn *pgconn.PgConn, missing []*source)
 	for i, table := range missing {
 		if table.typed.Schema != "" && places[i] == nil {
 			table.err = tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(table.typed.Schema)), table.typed.Schema, all)
-			continue
 		}
 		for _, schema := range places[i] {
 			names := make([]string, len(schemas[schema]))
@@ -190,6 +192,7 @@ func explainMissing(ctx context.Context, conn *pgconn.PgConn, missing []*source)
 				break
 			}
 		}
+		table.explainSlip(server, all)
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	if err != nil {
 		return nil, err
 	}
-	sources, err := lookUp(ctx, conn, request, reporter)
+	sources, err := lookUp(ctx, conn, server.Identity(), request, reporter)
 	pgsql.Close(conn)
 	if err != nil {
 		return nil, err
@@ -71,6 +71,7 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 		}
 		return nil, err
 	}
+	noteIdleDrops(request.Shared.Drop, sources, reporter)
 	if err := stampFromSAS(ctx, server, sources, request, reporter); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -74,6 +76,9 @@ func ReadRequest(ctx context.Context, f *flags.Pgplan) (Request, error) {
 	}
 	if f.SQL != "" {
 		statement, err := parseFile(ctx, f.SQL, sqltext.Statement)
+		if errors.As(err, new(*fs.PathError)) && strings.Contains(strings.ToLower(f.SQL), "select ") {
+			err = fault.Hint(err, "a query that is given as text needs --query")
+		}
 		if err != nil {
 			return request, err
 		}

@@ -93,7 +93,8 @@ func parseWords(words []string) (Recipe, error) {
 		lineParser.Kong = cli.NewParser("", &lineParser.result, kong.NoDefaultHelp())
 	}
 	_, err := lineParser.Parse(words)
-	return lineParser.result, err
+	return lineParser.result, fault.Hint(err,
+		"a line is one schema.table and its options, as pgplan --help lists them; quote a value that has spaces")
 }
 
 // linePiece matches the next piece of a line: a continuation, or part

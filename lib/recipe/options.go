@@ -134,6 +134,9 @@ func (c Conversion) Rules() (Rules, error) {
 	}
 	for _, pair := range pairs {
 		if rules.Types[pair.Column], err = coltype.Parse(pair.Value); err != nil {
+			if strings.Contains(pair.Value, "=") {
+				err = fault.Hint(err, "give --type once for each column")
+			}
 			return rules, fmt.Errorf("--type %s: %w", pair.Column, err)
 		}
 	}

@@ -144,13 +144,15 @@ func (r *Repo) notFound(text string, kinds Kinds) error {
 	if err != nil {
 		return err
 	}
-	var known []string
+	var known, namesakes []string
 	for _, schema := range append(schemas, "") {
 		for _, kind := range []Kinds{Current, Archived} {
 			if kinds&kind != 0 {
 				files, _ := r.Files(schema, kind == Archived) // only for a hint
 				for _, file := range files {
-					known = append(known, file.String())
+					if known = append(known, file.String()); kind == Current && strings.EqualFold(file.Name.Table, text) {
+						namesakes = append(namesakes, file.String())
+					}
 				}
 			}
 		}
@@ -158,6 +160,10 @@ func (r *Repo) notFound(text string, kinds Kinds) error {
 	switch {
 	case kinds == Archived:
 		err = fault.Hint(notFoundError{"archive " + text, r.Root}, "pqrepo list --archive names them")
+	case len(namesakes) > 0:
+		return tablename.DidYouMean(notFoundError{text, r.Root}, strings.Join(namesakes, " or "))
+	case slices.Contains(schemas, text):
+		return fault.Hint(notFoundError{text, r.Root}, "that is a schema, not a table; pqrepo list %s names its tables", text)
 	case len(known) == 0:
 		err = fault.Hint(notFoundError{text, r.Root}, RootHint)
 	default:
