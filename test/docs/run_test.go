@@ -1,0 +1,82 @@
+package docs
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/pqpipe/pqpipe/test/pgtest"
+	"github.com/pqpipe/pqpipe/test/rig"
+	"github.com/pqpipe/pqpipe/test/wrdstest"
+)
+
+const sampleTables = `
+	CREATE SCHEMA crsp;
+	CREATE TABLE crsp.dsi AS SELECT date '2024-01-01' + n AS date, (n / 1000.0)::numeric(10,6) AS vwretd FROM generate_series(1, 20) n;
+	CREATE TABLE crsp.dsf AS
+		SELECT (10000 + n / 20)::float8 AS permno, date '2024-01-01' + n % 20 AS date, (n / 8000.0)::numeric(10,6) AS ret, 1.0::float8 AS cfacpr
+		FROM generate_series(1, 100) n;
+	CREATE TABLE public.trades AS SELECT 1 AS n;
+	GRANT SELECT ON public.trades TO ann`
+
+// given holds what a page takes for granted, as the commands that bring it about.
+var given = map[string]string{
+	"docs/repository.md":     `echo crsp.dsi > tables.txt`,
+	"docs/duckdb-and-dbt.md": `wrds-update-pq crsp.dsi`,
+	"docs/loading.md": `echo comp.company > tables.txt; wrds-update-pq crsp.dsi crsp.dsf
+		mkdir ~/Downloads; db-to-pq public.trades -o ~/Downloads/ratings.parquet`,
+}
+
+// A lab is the machine that the docs assume: an account at WRDS, and a server of
+// one's own with the database research, the user ann and the service lab.
+type lab struct {
+	wrds        *wrdstest.WRDS
+	server      *pgtest.Server
+	certificate *pgtest.Certificate
+}
+
+func newLab(t *testing.T) lab {
+	wrds := wrdstest.New(t)
+	server := pgtest.New(t, pgtest.Options{
+		TLS: wrds.Certificate,
+		HBA: []string{"host all ann 127.0.0.1/32 scram-sha-256", "host all all 127.0.0.1/32 trust"},
+	})
+	server.Database("postgres").Exec(t, "CREATE ROLE ann LOGIN PASSWORD 'correct horse'")
+	return lab{wrds, server, wrds.Certificate}
+}
+
+// sandbox returns the lab as it is before a reader starts on a page.
+func (l lab) sandbox(t *testing.T, p page) *rig.Sandbox {
+	l.server.Database("postgres").Exec(t, "DROP DATABASE IF EXISTS research WITH (FORCE)")
+	l.server.Database("postgres").Exec(t, "CREATE DATABASE research")
+	box := rig.On(t, l.server.Database("research"))
+	box.DB.Exec(t, sampleTables)
+	l.wrds.SignIn(box)
+	box.Setenv("PGPASSWORD=correct horse")
+	box.WriteFile(box.Home+"/.pg_service.conf",
+		fmt.Sprintf("[lab]\nsslrootcert=%s\n", box.WriteFile(box.Home+"/lab.crt", string(l.certificate.CertPEM))))
+	if p.name == "README.md" {
+		box.Unsetenv("DATA_DIR") // it writes a .env
+	}
+	box.OK(given[p.name], inCheckout(t, "."))
+	return box
+}
+
+// Each block has a shell of its own, and the blocks of a page share their files and database.
+func TestCommands(t *testing.T) {
+	lab := newLab(t)
+	for _, p := range readPages(t) {
+		if !slices.ContainsFunc(p.blocks, func(b block) bool { return b.language == "sh" }) {
+			continue
+		}
+		t.Run(p.name, func(t *testing.T) {
+			box := lab.sandbox(t, p)
+			for _, b := range p.blocks {
+				if b.language == "sh" {
+					code, _ := runnable(t, b.code)
+					t.Logf("%s%v", code, box.OK(code))
+				}
+			}
+		})
+	}
+}
