@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	cli.TightenHeap()
 	var f flags.Arrowpg
 	os.Exit(cli.Main("arrowpg", &f, func(ctx context.Context, call cli.Call) error {
 		switch call.Command {

@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	cli.TightenHeap()
 	var f flags.Arrowpq
 	os.Exit(cli.Main("arrowpq", &f, func(ctx context.Context, call cli.Call) error {
 		return publish.Run(ctx, &f, call.Reporter)

@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	cli.TightenHeap()
 	var f flags.Pgarrow
 	os.Exit(cli.Main("pgarrow", &f, func(ctx context.Context, call cli.Call) error {
 		return export.Run(ctx, &f, call.Reporter)

@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"os"
-	"runtime/debug"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -12,7 +11,7 @@ import (
 )
 
 func main() {
-	debug.SetGCPercent(25) // the heap is pages, which cost little to collect and much to keep
+	cli.TightenHeap()
 	var f flags.Pqarrow
 	os.Exit(cli.Main("pqarrow", &f, func(ctx context.Context, call cli.Call) error {
 		return unpack.Run(ctx, &f, call.Reporter)
