@@ -82,8 +82,8 @@ func Relations(ctx context.Context, conn *pgconn.PgConn, names []tablename.Typed
 	var oids []string
 	var relations []*Relation
 	for _, row := range rows {
-		if i := owners[number(row[0])-1]; found[i] == nil {
-			found[i] = &Relation{Name: tablename.Name{Schema: row[2], Table: row[3]}, Comment: row[4], EstimatedRows: number(row[5])}
+		if i := owners[pgsql.Int(row[0])-1]; found[i] == nil {
+			found[i] = &Relation{Name: tablename.Name{Schema: row[2], Table: row[3]}, Comment: row[4], EstimatedRows: pgsql.Int(row[5])}
 			oids, relations = append(oids, row[1]), append(relations, found[i])
 		}
 	}
@@ -91,9 +91,9 @@ func Relations(ctx context.Context, conn *pgconn.PgConn, names []tablename.Typed
 		return nil, fmt.Errorf("looking up columns: %w", err)
 	}
 	for _, row := range rows {
-		relation := relations[number(row[0])-1]
+		relation := relations[pgsql.Int(row[0])-1]
 		relation.Columns = append(relation.Columns,
-			Column{Name: row[1], TypeID: TypeID{uint32(number(row[2])), int32(number(row[3]))}, Label: row[4]})
+			Column{Name: row[1], TypeID: ParseTypeID(row[2], row[3]), Label: row[4]})
 	}
 	return found, nil
 }

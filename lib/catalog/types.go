@@ -6,7 +6,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -18,6 +17,11 @@ import (
 type TypeID struct {
 	OID      uint32
 	Modifier int32
+}
+
+// ParseTypeID reads an OID and a modifier as the server prints them.
+func ParseTypeID(oid, modifier string) TypeID {
+	return TypeID{uint32(pgsql.Int(oid)), int32(pgsql.Int(modifier))}
 }
 
 // Type is a type with its domains replaced by their base types.
@@ -98,16 +102,16 @@ func ResolveTypes(ctx context.Context, conn *pgconn.PgConn, tables ...[]Column) 
 		return fmt.Errorf("a column's type was dropped while it was being looked up")
 	}
 	for i, row := range rows {
-		t := Type{PGName: row[5], Declared: row[7], Element: uint32(number(row[8])), Delimiter: row[4][0]}
-		t.Base = TypeID{uint32(number(row[0])), int32(number(row[1]))}
+		t := Type{PGName: row[5], Declared: row[7], Element: uint32(pgsql.Int(row[8])), Delimiter: row[4][0]}
+		t.Base = ParseTypeID(row[0], row[1])
 		t.Type = coltype.FromOID(t.Base.OID, t.Base.Modifier)
 		switch {
-		case number(row[2]) > 1: // an array of a domain over an array
+		case pgsql.Int(row[2]) > 1: // an array of a domain over an array
 			t.Type = coltype.Type{}
 		case row[3] == "e":
 			t.Kind = coltype.Text
 		case t.Kind == coltype.Money:
-			t.Scale = int(number(row[6]))
+			t.Scale = int(pgsql.Int(row[6]))
 		}
 		t.Array = row[2] == "1"
 		t.OddDelimiter = t.Array && row[4] != ","
@@ -116,10 +120,4 @@ func ResolveTypes(ctx context.Context, conn *pgconn.PgConn, tables ...[]Column) 
 		}
 	}
 	return nil
-}
-
-// number reads an integer that the server printed, and NULL as 0.
-func number(text string) int64 {
-	value, _ := strconv.ParseInt(text, 10, 64)
-	return value
 }

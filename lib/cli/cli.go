@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"reflect"
 	"slices"
 	"strconv"
-	"syscall"
-	"time"
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
@@ -31,9 +28,6 @@ const (
 	ExitFailure = 1
 	ExitUsage   = 2
 )
-
-// ErrInterrupted is the cause of a context that a signal ended.
-var ErrInterrupted = errors.New("interrupted")
 
 // ErrSilent gives exit status 1 without a message, for a command that answers
 // a question by its status.
@@ -108,31 +102,6 @@ func Run(name string, args []string, help io.Writer, program Program, run func(c
 	return ExitOK
 }
 
-// grace is how long an interrupted program has to clean up. Past it, the program
-// is blocked on something that no context reaches, such as a full pipe.
-const grace = 850 * time.Millisecond
-
-func guarded(ctx context.Context, call Call, run func(context.Context, Call) error) error {
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() { done <- err }()
-		defer fault.Recover(&err, "internal fault")
-		err = run(ctx, call)
-	}()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-	}
-	select {
-	case err := <-done:
-		return err
-	case <-time.After(grace):
-		return context.Cause(ctx)
-	}
-}
-
 // NewParser returns the parser for a struct of kong flags. Slice flags need the
 // tag sep:"none", or kong splits their values at commas.
 func NewParser(name string, flags any, options ...kong.Option) *kong.Kong {
@@ -153,52 +122,3 @@ var decimal = kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value
 	target.SetInt(value)
 	return nil
 })
-
-// interruptible returns a context that a signal ends. A shell passes no signal
-// on to its pipeline, so a stage of a script also stops once the script is gone.
-func interruptible(inScript bool) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // or Notify would undo nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// Catching SIGPIPE makes a closed stdout a write error, so clean-up runs.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	parent := os.Getppid()
-	go func() {
-		var poll <-chan time.Time
-		if inScript {
-			poll = time.Tick(200 * time.Millisecond)
-		}
-		for os.Getppid() == parent {
-			select {
-			case <-poll:
-			case <-signals:
-				signal.Stop(signals) // a second signal kills
-				cancel(ErrInterrupted)
-				return
-			case <-ctx.Done():
-				return
-			}
-		}
-		cancel(ErrInterrupted)
-	}()
-	return ctx, func() { cancel(nil) }
-}
-
-// BinaryStdout returns stdout, or a usage error if it is a terminal.
-func BinaryStdout(format, hint string) (*os.File, error) {
-	if report.IsTerminal(os.Stdout) {
-		return nil, fault.Usage(fault.Hint(fmt.Errorf("will not write %s to a terminal", format), "%s", hint))
-	}
-	return os.Stdout, nil
-}
-
-// PipedStdin returns stdin, or a usage error if it is a terminal.
-func PipedStdin(format, hint string) (*os.File, error) {
-	if report.IsTerminal(os.Stdin) {
-		return nil, fault.Usage(fault.Hint(fmt.Errorf("expected %s on stdin, which is a terminal", format), "%s", hint))
-	}
-	return os.Stdin, nil
-}

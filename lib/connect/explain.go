@@ -31,7 +31,7 @@ func mainCause(err error) error {
 			progress = 1
 		case isTLSRefusal(cause):
 			progress = 2
-		case errors.Is(cause, errPasswordWanted), pgsql.Code(cause) != "" && pgsql.Code(cause) != "28000":
+		case errors.Is(cause, errPasswordWanted), pgsql.Code(cause) != "" && pgsql.Code(cause) != pgsql.InvalidAuthorization:
 			progress = 5
 		case pgsql.Code(cause) != "":
 			progress = 4
@@ -60,7 +60,7 @@ func (s *Server) explain(cause error, user string, password Password, sent bool)
 		return rejected{errPasswordWanted}
 	}
 	if pgsql.Code(cause) != "" {
-		return s.explainRefusal(pgsql.Explain(cause), user, password, sent)
+		return s.explainRefusedLogin(pgsql.Explain(cause), user, password, sent)
 	}
 	err := fmt.Errorf("cannot connect to %s: %w", s, withoutAddress(cause))
 	if pgconn.Timeout(cause) {
@@ -102,18 +102,18 @@ func withoutAddress(cause error) error {
 	return cause
 }
 
-func (s *Server) explainRefusal(refusal error, user string, password Password, sent bool) error {
+func (s *Server) explainRefusedLogin(refusal error, user string, password Password, sent bool) error {
 	err := fmt.Errorf("cannot log in to %s: %w", s, refusal)
 	switch code := pgsql.Code(refusal); {
-	case code == "3D000":
+	case code == pgsql.NoSuchDatabase:
 		return rejected{fault.Hint(err, "name the database with --dbname or PGDATABASE")}
-	case code == "42501":
+	case code == pgsql.InsufficientPrivilege:
 		return rejected{err}
-	case code == "53300":
+	case code == pgsql.TooManyConnections:
 		return fault.Hint(err, "close other sessions of %s, or wait for them to end", user)
-	case !strings.HasPrefix(code, "28") && code != "08P01": // the latter is PgBouncer's
+	case !strings.HasPrefix(code, "28") && code != pgsql.ProtocolViolation: // the latter is PgBouncer's
 		return err
-	case code == "08P01" && !strings.Contains(refusal.Error(), "auth"):
+	case code == pgsql.ProtocolViolation && !strings.Contains(refusal.Error(), "auth"):
 		return err
 	case !sent:
 		return rejected{fault.Hint(err, "--username or PGUSER names the role, and the server's pg_hba.conf says who may connect")}

@@ -13,8 +13,7 @@ var productSchema = regexp.MustCompile(`for schema (\S+)`)
 // ExplainRefusal says what a refused read means on WRDS, where the server's own
 // message names a product schema that the user never typed.
 func (s *Server) ExplainRefusal(err error) error {
-	const insufficientPrivilege = "42501"
-	if !s.IsWRDS() || pgsql.Code(err) != insufficientPrivilege {
+	if !s.IsWRDS() || pgsql.Code(err) != pgsql.InsufficientPrivilege {
 		return err
 	}
 	product := "this table's product"

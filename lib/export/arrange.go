@@ -2,6 +2,7 @@ package export
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 
@@ -32,7 +33,7 @@ func (e *Exporter) arrange(ctx context.Context, t *table) (work, error) {
 		return w, err
 	}
 	source, team, err := e.divide(ctx, t)
-	if refusal := split.AsRefusal(err); refusal != "" {
+	if refusal, ok := errors.AsType[split.Refusal](err); ok {
 		e.reporter.Detailf("%s: one connection, because %s", title(t.Plan), refusal)
 		err = e.allowParallelPlan(ctx, t.query.Plan)
 	} else if err == nil {

@@ -7,8 +7,7 @@ import (
 
 // explainEncoding names the way out for text that the server cannot send as UTF-8.
 func explainEncoding(err error) error {
-	const invalidBytes, noEquivalent = "22021", "22P05"
-	if code := pgsql.Code(err); code != invalidBytes && code != noEquivalent {
+	if code := pgsql.Code(err); code != pgsql.InvalidBytes && code != pgsql.UntranslatableCharacter {
 		return err
 	}
 	return fault.Hint(err, "a text column holds bytes that are no character in the database's encoding; "+

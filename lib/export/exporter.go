@@ -6,11 +6,11 @@ import (
 	"errors"
 	"io"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/connect"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pgcopy"
@@ -75,10 +75,7 @@ func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
 			return e.out.Err()
 		}
 		e.reporter.Notef("%s: %v; trying again in %v", title(p), err, retryPauses[try])
-		select {
-		case <-time.After(retryPauses[try]):
-		case <-ctx.Done(): // the next try fails at once
-		}
+		_ = cli.Sleep(ctx, retryPauses[try]) // after an interrupt, the next try fails at once
 	}
 }
 
@@ -111,7 +108,8 @@ func isTransient(err error) bool {
 	var server *pgconn.PgError
 	if errors.As(err, &server) && !errors.Is(err, pgcopy.ErrLost) {
 		// A replica cancels a query that holds up its replay with one of these.
-		return server.SeverityUnlocalized == "FATAL" || server.Severity == "FATAL" || slices.Contains([]string{"40001", "40P01"}, server.Code)
+		return server.SeverityUnlocalized == "FATAL" || server.Severity == "FATAL" ||
+			server.Code == pgsql.SerializationFailure || server.Code == pgsql.Deadlock
 	}
 	return errors.Is(err, pgcopy.ErrLost) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
 		errors.Is(err, pgconn.ErrConnClosed) || errors.As(err, new(*net.OpError))
@@ -119,13 +117,5 @@ func isTransient(err error) bool {
 
 // Close ends the connections.
 func (e *Exporter) Close() {
-	closeAll(append(e.helpers.conns, e.conn))
-}
-
-func closeAll(conns []*pgconn.PgConn) {
-	inParallel(len(conns), func(i int) {
-		if conns[i] != nil {
-			pgsql.Close(conns[i])
-		}
-	})
+	pgsql.CloseAll(append(e.helpers.conns, e.conn)...)
 }

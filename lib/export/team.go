@@ -36,7 +36,7 @@ func (e *Exporter) openHelpers(ctx context.Context, want int) {
 	// Logins that race for the last places can all be refused, so try once more in turn.
 	for h.refusal = nil; len(h.conns) < want && h.refusal == nil; {
 		var conn *pgconn.PgConn
-		if h.refusal = cmp.Or(errs...); pgsql.Code(h.refusal) != tooManyConnections {
+		if h.refusal = cmp.Or(errs...); pgsql.Code(h.refusal) != pgsql.TooManyConnections {
 			break
 		}
 		if conn, h.refusal = e.server.Connect(ctx); h.refusal == nil {
@@ -47,8 +47,6 @@ func (e *Exporter) openHelpers(ctx context.Context, want int) {
 		e.reporter.Detailf("going on with %d connections: %v", len(h.conns)+1, h.refusal)
 	}
 }
-
-const tooManyConnections = "53300"
 
 // gather returns up to jobs connections that share a snapshot of source. A
 // helper leads, because the first connection must keep its locks meanwhile. On

@@ -24,10 +24,9 @@ const chunkSize = 512 << 10
 
 func (l *load) encoder() *encode.Encoder {
 	columns := make([]encode.Column, len(l.fed))
-	var version int
-	_, _ = fmt.Sscanf(l.conn.ParameterStatus("server_version"), "%d", &version) // 0 is the careful answer
+	const firstWithInfiniteIntervals = 17
 	for i, c := range l.fed {
-		c.FiniteIntervals = version < 17
+		c.FiniteIntervals = pgsql.MajorVersion(l.conn) < firstWithInfiniteIntervals
 		columns[i] = encode.Column{Name: c.name, Target: c.Target}
 	}
 	return encode.New(l.table.Schema, columns)
@@ -155,9 +154,7 @@ func (l *load) copyFrom(ctx context.Context, conn *pgconn.PgConn, rows io.Reader
 	tag, err := conn.CopyFrom(ctx, rows, sql)
 	if err != nil && ctx.Err() != nil {
 		// pgconn only hangs up, which a COPY that waits for a lock does not notice.
-		cancelling, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime/2)
-		defer cancel()
-		_ = conn.CancelRequest(cancelling)
+		pgsql.Cancel(context.WithoutCancel(ctx), conn, cleanUpTime/2)
 	}
 	if err != nil {
 		return 0, pgsql.Explain(err)

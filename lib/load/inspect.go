@@ -65,7 +65,7 @@ func inspect(ctx context.Context, conn *pgconn.PgConn, name tablename.Name) (*ex
 	}
 	var types []catalog.Column
 	for _, c := range results[0] {
-		types = append(types, typed(c[1], c[2]))
+		types = append(types, catalog.Column{TypeID: catalog.ParseTypeID(c[1], c[2])})
 	}
 	if err := catalog.ResolveTypes(ctx, conn, types); err != nil {
 		return nil, err

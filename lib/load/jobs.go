@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
@@ -74,7 +75,7 @@ func (l *load) olderSnapshotsRemain(ctx context.Context) (bool, error) {
 		if err != nil || len(older) == 0 {
 			return false, err
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := cli.Sleep(ctx, pause); err != nil {
 			return false, err
 		}
 	}

@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -64,7 +63,7 @@ func (s *session) jobs(ctx context.Context, count int) ([]*pgconn.PgConn, error)
 	s.helpers = slices.DeleteFunc(s.helpers, func(conn *pgconn.PgConn) bool { return !reserve(ctx, conn) })
 	for count > 1 && len(s.helpers) < count && !s.poolIsFull {
 		conn, err := s.server.Connect(ctx)
-		if pgsql.Code(err) == "53300" {
+		if pgsql.Code(err) == pgsql.TooManyConnections {
 			s.reporter.Detailf("the server admits only %d jobs", len(s.helpers))
 			break
 		} else if err != nil {
@@ -105,7 +104,7 @@ func (s *session) abandon(ctx context.Context, mayHaveStaged bool) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
-	closeAll(s.helpers)
+	pgsql.CloseAll(s.helpers...)
 	s.helpers = nil
 	if pgsql.Exec(ctx, s.conn, "ROLLBACK") == nil && mayHaveStaged {
 		s.sweep(ctx)
@@ -113,16 +112,6 @@ func (s *session) abandon(ctx context.Context, mayHaveStaged bool) {
 }
 
 func (s *session) close() {
-	closeAll(append(s.helpers, s.conn))
+	pgsql.CloseAll(append(s.helpers, s.conn)...)
 	s.conn, s.helpers = nil, nil
-}
-
-func closeAll(conns []*pgconn.PgConn) {
-	var closing sync.WaitGroup
-	for _, conn := range conns {
-		if conn != nil {
-			closing.Go(func() { pgsql.Close(conn) })
-		}
-	}
-	closing.Wait()
 }

@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -21,13 +20,6 @@ type pgType struct {
 // sameBase reports whether two types differ at most by domains.
 func (t pgType) sameBase(other pgType) bool {
 	return t.BaseOID == other.BaseOID && t.Modifier == other.Modifier && t.Array == other.Array
-}
-
-// typed returns a column of the type whose OID and modifier the server printed.
-func typed(oid, modifier string) catalog.Column {
-	id, _ := strconv.ParseUint(oid, 10, 32)
-	bits, _ := strconv.ParseInt(modifier, 10, 32)
-	return catalog.Column{TypeID: catalog.TypeID{OID: uint32(id), Modifier: int32(bits)}}
 }
 
 func typeOf(resolved catalog.Column) pgType {
@@ -61,7 +53,7 @@ func (f *typeFinder) find(ctx context.Context, text string) (*pgType, error) {
 		}
 		modifier = row[0]
 	}
-	columns := []catalog.Column{typed(oid, modifier)}
+	columns := []catalog.Column{{TypeID: catalog.ParseTypeID(oid, modifier)}}
 	if err := catalog.ResolveTypes(ctx, f.conn, columns); err != nil {
 		return nil, err
 	}

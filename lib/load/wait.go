@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
@@ -12,7 +13,6 @@ import (
 // request for one, so it is withdrawn after a tenth of the time waited so far,
 // and made again.
 func (l *load) whenFree(ctx context.Context, step func() error) error {
-	const lockNotAvailable, deadlock = "55P03", "40P01"
 	started := time.Now()
 	for attempt := 0; ; attempt++ {
 		patience := min(max(time.Since(started)/10, 200*time.Millisecond), time.Minute)
@@ -23,7 +23,7 @@ func (l *load) whenFree(ctx context.Context, step func() error) error {
 		if err == nil {
 			return execute(ctx, l.conn, "SET LOCAL lock_timeout = 0")
 		}
-		if code := pgsql.Code(err); code != lockNotAvailable && code != deadlock {
+		if code := pgsql.Code(err); code != pgsql.LockNotAvailable && code != pgsql.Deadlock {
 			return err
 		}
 		if attempt == 2 {
@@ -32,17 +32,8 @@ func (l *load) whenFree(ctx context.Context, step func() error) error {
 		if err := execute(ctx, l.conn, "ROLLBACK TO step", "RELEASE step"); err != nil {
 			return err
 		}
-		if err := sleep(ctx, min(patience, 5*time.Second)); err != nil {
+		if err := cli.Sleep(ctx, min(patience, 5*time.Second)); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

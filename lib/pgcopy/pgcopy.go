@@ -45,7 +45,7 @@ func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int
 	// A busy server does not notice a hang-up, and after one PgBouncer no longer
 	// knows whose statement to cancel.
 	leave := sync.OnceFunc(func() {
-		cancel(context.WithoutCancel(ctx), conn, farewellPatience)
+		pgsql.Cancel(context.WithoutCancel(ctx), conn, farewellPatience)
 		hangUp()
 	})
 	keep := context.AfterFunc(ctx, leave)
@@ -71,7 +71,7 @@ func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int
 
 	if r.unanswered > 0 && !r.broken {
 		watchdog := time.AfterFunc(drainPatience, hangUp)
-		background.Go(func() { cancel(ctx, conn, drainPatience) })
+		background.Go(func() { pgsql.Cancel(ctx, conn, drainPatience) })
 		for r.unanswered > 0 && !r.broken {
 			_ = r.receive(discard{}) // the first error has been kept
 		}
@@ -99,12 +99,6 @@ const (
 	// farewellPatience lets an interrupted program be gone within a second.
 	farewellPatience = 600 * time.Millisecond
 )
-
-func cancel(ctx context.Context, conn *pgconn.PgConn, patience time.Duration) {
-	ctx, stop := context.WithTimeout(ctx, patience)
-	defer stop()
-	_ = conn.CancelRequest(ctx) // if it fails, the hang-up ends the statement at its next row
-}
 
 // encodeStatement uses the extended protocol, which refuses a second statement.
 func encodeStatement(sql string) (data []byte) {

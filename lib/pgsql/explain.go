@@ -36,3 +36,26 @@ func Explain(err error) error {
 	}
 	return serverError{server}
 }
+
+// The SQLSTATEs that the stages act on.
+const (
+	ProtocolViolation       = "08P01"
+	InvalidBytes            = "22021"
+	UntranslatableCharacter = "22P05"
+	InvalidAuthorization    = "28000"
+	NoSuchDatabase          = "3D000"
+	SerializationFailure    = "40001"
+	Deadlock                = "40P01"
+	InsufficientPrivilege   = "42501"
+	TooManyConnections      = "53300"
+	LockNotAvailable        = "55P03"
+)
+
+// Code returns the SQLSTATE in err, or "".
+func Code(err error) string {
+	var server *pgconn.PgError
+	if errors.As(err, &server) {
+		return server.Code
+	}
+	return ""
+}

@@ -5,8 +5,8 @@ package pgsql
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +36,12 @@ type Statement struct {
 
 // Rows is a result as text, with NULL as "".
 type Rows [][]string
+
+// Int reads an integer of a result, and NULL as 0.
+func Int(text string) int64 {
+	value, _ := strconv.ParseInt(text, 10, 64)
+	return value
+}
 
 // Exec runs our own fixed SQL, which may be several statements.
 func Exec(ctx context.Context, conn *pgconn.PgConn, sql string) error {
@@ -85,27 +91,6 @@ func Array(values []string) string {
 		quoted[i] = `"` + elementEscapes.Replace(value) + `"`
 	}
 	return "{" + strings.Join(quoted, ",") + "}"
-}
-
-// Close ends a connection, and waits briefly for the cancel request that pgconn
-// sends when a statement was interrupted.
-func Close(conn *pgconn.PgConn) {
-	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
-	defer cancel()
-	_ = conn.Close(ctx) // the server cleans up after a connection either way
-	select {
-	case <-conn.CleanupDone():
-	case <-ctx.Done():
-	}
-}
-
-// Code returns the SQLSTATE in err, or "".
-func Code(err error) string {
-	var server *pgconn.PgError
-	if errors.As(err, &server) {
-		return server.Code
-	}
-	return ""
 }
 
 // MajorVersion returns the server's version, such as 15, or 0 if it gave none.

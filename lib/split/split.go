@@ -9,10 +9,8 @@ package split
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -173,16 +171,4 @@ func (t *Table) Query(r Range) string {
 		fmt.Fprintf(&sql, " AND ctid < '(%d,0)'", r.end)
 	}
 	return sql.String() + t.after
-}
-
-// AsRefusal returns err's Refusal, or "".
-func AsRefusal(err error) Refusal {
-	var refusal Refusal
-	errors.As(err, &refusal)
-	return refusal
-}
-
-func number(text string) float64 {
-	value, _ := strconv.ParseFloat(text, 64)
-	return value
 }
