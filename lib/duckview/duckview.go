@@ -10,6 +10,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/repo"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
 
 // Table is a file that DuckDB can read.
@@ -51,7 +52,7 @@ func readColumns(file repo.File, footer *pqfooter.Footer) ([]pqfooter.Column, er
 		return nil, err
 	case len(columns) == 0:
 		return nil, errors.New("DuckDB cannot read a file without columns")
-	case !isText(file.Path) || !isText(file.Name.Schema) || !isText(file.Name.Table):
+	case !sqltext.IsText(file.Path) || !sqltext.IsText(file.Name.Schema) || !sqltext.IsText(file.Name.Table):
 		return nil, errors.New("its name or path is not UTF-8 text, which DuckDB needs")
 	}
 	for _, column := range columns {

@@ -10,8 +10,8 @@ import (
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-// DefaultSchema is DuckDB's, and takes the files at the top of a repository.
-const DefaultSchema = "main"
+// defaultSchema is DuckDB's, and takes the files at the top of a repository.
+const defaultSchema = "main"
 
 // Names gives each table a name of its own in a catalog that ignores the case of
 // ASCII letters, quoted or not. spell proposes one, and a clash adds _1, _2 and so
@@ -19,7 +19,7 @@ const DefaultSchema = "main"
 func Names(tables []Table, spell func(tablename.Name) tablename.Name) []tablename.Name {
 	names, order, ranks := make([]tablename.Name, len(tables)), make([]int, len(tables)), make([]int, len(tables))
 	for i, table := range tables {
-		name := spell(tablename.Name{Schema: cmp.Or(table.Name.Schema, DefaultSchema), Table: table.Name.Table})
+		name := spell(tablename.Name{Schema: cmp.Or(table.Name.Schema, defaultSchema), Table: table.Name.Table})
 		names[i], order[i] = name, i
 		if name != table.Name {
 			ranks[i] = 2
@@ -48,7 +48,7 @@ func Names(tables []Table, spell func(tablename.Name) tablename.Name) []tablenam
 
 // IsRenamed reports whether a name from Names is other than a user would expect.
 func (t Table) IsRenamed(name tablename.Name) bool {
-	return name.Schema != cmp.Or(t.Name.Schema, DefaultSchema) || name.Table != t.Name.Table
+	return name.Schema != cmp.Or(t.Name.Schema, defaultSchema) || name.Table != t.Name.Table
 }
 
 func fold(name tablename.Name) tablename.Name {

@@ -4,22 +4,21 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
 
-// DuckDB lacks the Unicode escapes with which package sqltext quotes names, so it
-// has quoting of its own.
-
+// quoteName is sqltext.Name without the Unicode escapes, which DuckDB lacks.
 func quoteName(parts ...string) string {
 	quoted := make([]string, len(parts))
 	for i, part := range parts {
-		quoted[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+		quoted[i] = sqltext.DoubleQuote(part)
 	}
 	return strings.Join(quoted, ".")
 }
 
-// Literal quotes a string on one line, so that it survives any line ending.
-func Literal(text string) string {
+// literal quotes a string on one line, so that it survives any line ending.
+func literal(text string) string {
 	text = strings.ReplaceAll(Clean(text), "'", "''")
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
 		return "'" + text + "'"
@@ -40,8 +39,6 @@ func Clean(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-func isText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
-
 // DuckDB splits a pattern at backslashes too, so a range has to stand for one.
 var globEscapes = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]", `\`, "[[-^]")
 
@@ -57,5 +54,5 @@ func Pattern(path string) string {
 // Query returns the SELECT that reads a file. By default DuckDB would make a
 // column of each folder with a name like a=b.
 func Query(path string) string {
-	return "SELECT * FROM read_parquet(" + Literal(Pattern(path)) + ", hive_partitioning = false)"
+	return "SELECT * FROM read_parquet(" + literal(Pattern(path)) + ", hive_partitioning = false)"
 }

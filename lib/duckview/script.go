@@ -40,7 +40,7 @@ func Script(ctx context.Context, out io.Writer, repository *repo.Repo, selection
 		return err
 	}
 	w := bufio.NewWriter(out)
-	created := map[string]bool{DefaultSchema: true}
+	created := map[string]bool{defaultSchema: true}
 	for i, name := range Names(tables, avoidReserved) {
 		if tables[i].IsRenamed(name) {
 			reporter.Notef("%s is the view %s, because its own name is taken in DuckDB", tables[i].File, name)
@@ -60,12 +60,12 @@ func writeView(w io.Writer, name tablename.Name, table Table) {
 	view := quoteName(name.Schema, name.Table)
 	fmt.Fprintf(w, "BEGIN;\nCREATE OR REPLACE VIEW %s AS %s;\n", view, Query(table.Path))
 	if table.Facts.Stamp != "" {
-		fmt.Fprintf(w, "COMMENT ON VIEW %s IS %s;\n", view, Literal(table.Facts.Stamp))
+		fmt.Fprintf(w, "COMMENT ON VIEW %s IS %s;\n", view, literal(table.Facts.Stamp))
 	}
 	for _, column := range table.Columns {
 		// A name has no escapes, and DuckDB's shell drops the CR of a CRLF.
-		if column.Label != "" && isText(column.Name) && !strings.Contains(column.Name, "\r\n") {
-			fmt.Fprintf(w, "COMMENT ON COLUMN %s.%s IS %s;\n", view, quoteName(column.Name), Literal(column.Label))
+		if column.Label != "" && sqltext.IsText(column.Name) && !strings.Contains(column.Name, "\r\n") {
+			fmt.Fprintf(w, "COMMENT ON COLUMN %s.%s IS %s;\n", view, quoteName(column.Name), literal(column.Label))
 		}
 	}
 	fmt.Fprint(w, "COMMIT;\n")

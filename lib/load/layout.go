@@ -74,7 +74,7 @@ func (l *load) chooseLayout(ctx context.Context) error {
 	finder := &typeFinder{l.conn, map[string]*pgType{}}
 	for i, field := range fields {
 		c := column{name: columnNames[i], old: l.old.column(columnNames[i])}
-		if c.label, _ = field.Metadata.GetValue(facts.KeyLabel); !isText(c.label) {
+		if c.label, _ = field.Metadata.GetValue(facts.KeyLabel); !sqltext.IsText(c.label) {
 			return fmt.Errorf("column %q: its label is not text that PostgreSQL can store", c.name)
 		}
 		if l.old != nil && l.options.Append && c.old == nil {
@@ -94,7 +94,7 @@ func (l *load) chooseLayout(ctx context.Context) error {
 
 func (l *load) checkReplaceable() error {
 	switch {
-	case !isText(l.table.Facts.Stamp):
+	case !sqltext.IsText(l.table.Facts.Stamp):
 		return fault.Hint(errors.New("the stamp is not text that PostgreSQL can store"), "pqmeta set changes a file's stamp")
 	case l.old == nil || l.options.Append:
 	case !l.old.owned:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
@@ -97,10 +97,8 @@ func checkName(name string) error {
 		return errors.New("name is empty")
 	case len(name) > coltype.MaxNameBytes:
 		return fmt.Errorf("name %.200q has %d bytes, and PostgreSQL keeps only %d", name, len(name), coltype.MaxNameBytes)
-	case !isText(name):
+	case !sqltext.IsText(name):
 		return fmt.Errorf("name %q is not text that PostgreSQL can store", name)
 	}
 	return nil
 }
-
-func isText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }

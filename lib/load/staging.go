@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
@@ -49,7 +50,7 @@ func (s *session) sweep(ctx context.Context) {
 			orphaned, err = value(ctx, s.conn, "SELECT pg_try_advisory_xact_lock($1)", strconv.FormatInt(int64(hash), 10))
 		}
 		if orphaned == "t" {
-			err = execute(ctx, s.conn, "DROP TABLE IF EXISTS "+tablename.Name{Schema: row[0], Table: row[1]}.SQL())
+			err = execute(ctx, s.conn, "DROP TABLE IF EXISTS "+sqltext.Name(row[0], row[1]))
 		}
 		_ = pgsql.Exec(ctx, s.conn, "COMMIT") // after an error it rolls back
 	}
@@ -62,7 +63,7 @@ func (s *session) sweep(ctx context.Context) {
 func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
 	hasSchema, err := value(ctx, conn, "SELECT true FROM pg_namespace WHERE nspname = $1", l.name.Schema)
 	if err == nil && hasSchema == "" { // IF NOT EXISTS alone needs the right to create one
-		err = execute(ctx, conn, lockSchema(l.name.Schema), "CREATE SCHEMA IF NOT EXISTS "+tablename.Name{Table: l.name.Schema}.SQL())
+		err = execute(ctx, conn, lockSchema(l.name.Schema), "CREATE SCHEMA IF NOT EXISTS "+sqltext.Name(l.name.Schema))
 	}
 	if err != nil {
 		return err

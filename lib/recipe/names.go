@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
 
 // Column names in options are plain text. One that holds a comma, an equals
@@ -67,12 +69,12 @@ func QuoteColumn(name string) string {
 	if !strings.ContainsAny(name, `",=`) && name == strings.TrimSpace(name) {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return sqltext.DoubleQuote(name)
 }
 
 func unquoteColumn(text string) string {
 	if len(text) < 3 || text[0] != '"' || text[len(text)-1] != '"' {
 		return text
 	}
-	return strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
+	return sqltext.Unquote(text)
 }

@@ -121,7 +121,7 @@ func calledNames(tokens []sqltext.Token) ([]string, error) {
 		case token.Kind == sqltext.Word:
 			names = append(names, sqltext.Fold(token.Text))
 		case token.Kind == sqltext.QuotedName:
-			names = append(names, strings.ReplaceAll(token.Text[1:len(token.Text)-1], `""`, `"`))
+			names = append(names, sqltext.Unquote(token.Text))
 		}
 	}
 	return names, nil

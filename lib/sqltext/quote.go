@@ -3,14 +3,21 @@ package sqltext
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
+
+// DoubleQuote puts a name in SQL's double quotes, whatever it holds.
+func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Unquote is the inverse of DoubleQuote.
+func Unquote(quoted string) string { return strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`) }
 
 // Name quotes each part as an identifier and joins the parts with dots. The
 // result has no control characters, so it survives any line ending.
 func Name(parts ...string) string {
 	quoted := make([]string, len(parts))
 	for i, part := range parts {
-		quoted[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+		quoted[i] = DoubleQuote(part)
 		if !strings.ContainsFunc(part, isControl) {
 			continue
 		}
@@ -43,3 +50,6 @@ func Fold(name string) string {
 		return r
 	}, name)
 }
+
+// IsText reports whether a statement can hold text: it is UTF-8, without a NUL.
+func IsText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }

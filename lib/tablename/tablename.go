@@ -38,7 +38,7 @@ func Quote(part string) string {
 	if strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789_") == "" {
 		return part
 	}
-	return `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+	return sqltext.DoubleQuote(part)
 }
 
 // Typed is a name as the user typed it. An unquoted part matches exactly if it
@@ -84,7 +84,7 @@ func unquote(part string) (name string, quoted bool) {
 	if !strings.HasPrefix(part, `"`) {
 		return part, false
 	}
-	return strings.ReplaceAll(part[1:len(part)-1], `""`, `"`), true
+	return sqltext.Unquote(part), true
 }
 
 // Candidates lists the names that t can mean, best first.
