@@ -7,13 +7,14 @@ package atomicfile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
 // KeepMode asks for the old file's permissions, or the umask's if there is none.
@@ -84,7 +85,7 @@ func followLinks(path string) (string, error) {
 		folder, name := filepath.Split(path)
 		folder, err := filepath.EvalSymlinks(folder + ".")
 		if err != nil {
-			return "", fmt.Errorf("writing %s: %w", path, withoutPath(err))
+			return "", fmt.Errorf("writing %s: %w", path, fault.WithoutPath(err))
 		}
 		path = filepath.Join(folder, name)
 		link, err := os.Readlink(path)
@@ -114,7 +115,7 @@ func (f *File) CopyFrom(ctx context.Context, source *os.File, size int64) error 
 	for size > 0 && ctx.Err() == nil {
 		n, err := io.CopyN(f.temp, source, min(size, stride))
 		if err != nil {
-			return fmt.Errorf("copying %s to %s: %w", source.Name(), f.target, withoutPath(err))
+			return fmt.Errorf("copying %s to %s: %w", source.Name(), f.target, fault.WithoutPath(err))
 		}
 		f.grew(n)
 		size -= n
@@ -173,15 +174,5 @@ func (f *File) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("writing %s: %w", f.target, withoutPath(err))
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		return linkErr.Err
-	}
-	return err
+	return fmt.Errorf("writing %s: %w", f.target, fault.WithoutPath(err))
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
 // MakeFolder creates a folder and its parents, durably.
@@ -44,7 +46,7 @@ func LockFolder(ctx context.Context, folder string, waiting func()) (unlock func
 		_ = lock.Unlock()
 		return nil, context.Cause(ctx)
 	case err != nil && !isUnsupported(err):
-		return nil, fmt.Errorf("locking %s: %w", folder, withoutPath(err))
+		return nil, fmt.Errorf("locking %s: %w", folder, fault.WithoutPath(err))
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
 // SyncFolder makes the changes to a folder's names durable.
@@ -21,7 +23,7 @@ func SyncFolder(folder string) error {
 		err = file.Sync()
 	}
 	if err != nil && !isUnsupported(err) && !errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("syncing %s: %w", folder, withoutPath(err))
+		return fmt.Errorf("syncing %s: %w", folder, fault.WithoutPath(err))
 	}
 	return nil
 }

@@ -28,12 +28,12 @@ func FromOID(oid uint32, modifier int32) Type {
 // IsPlain reports whether FromOID and String say all there is to say of a type,
 // so that the catalog need not be asked.
 func IsPlain(oid uint32, modifier int32) bool {
-	const name, varchar = 19, 1043
+	const varchar = 1043
 	switch kindByOID[oid] {
 	case Other, Money:
 		return false
 	case Text:
-		return oid != name && (oid != varchar || modifier >= 0)
+		return oid != OIDName && (oid != varchar || modifier >= 0)
 	case Time, Timestamp, TimestampTZ, Interval:
 		return modifier < 0
 	default:

@@ -5,6 +5,8 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 )
 
 type hinted struct {
@@ -56,4 +58,16 @@ func Recover(err *error, what string) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%s: %v", what, cause)
 	}
+}
+
+// WithoutPath returns the cause of a failed file operation, for a message that
+// names the file in its own way. Other errors pass unchanged.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
 }

@@ -48,13 +48,10 @@ type Transfer struct {
 	Wire string `placeholder:"auto|binary|text" group:"Transfer" help:"The form of rows on the network (default auto: the faster one)."`
 }
 
-// MaxJobs limits --jobs.
-const MaxJobs = 64
-
 // Check returns a usage error for a value that is not allowed.
 func (t Transfer) Check() error {
-	if t.Jobs < 0 || t.Jobs > MaxJobs {
-		return fault.Usage(fmt.Errorf("--jobs must be from 1 to %d", MaxJobs))
+	if err := checkJobs(t.Jobs); err != nil {
+		return err
 	}
 	if !slices.Contains([]string{"", "auto", "binary", "text"}, t.Wire) {
 		return fault.Usage(fmt.Errorf("--wire must be auto, binary or text, not %q", t.Wire))

@@ -3,6 +3,12 @@
 // script loads it all. A zero value means "not given": see cli.Args.
 package flags
 
+import (
+	"fmt"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
 // Connection names a PostgreSQL server.
 type Connection struct {
 	Server `group:"Connection"`
@@ -33,4 +39,12 @@ type Repository struct {
 type Refresh struct {
 	Force  bool `group:"Freshness" help:"Refresh every table, stale or not."`
 	DryRun bool `group:"Freshness" help:"Say what is stale and why, and change nothing."`
+}
+
+func checkJobs(jobs int) error {
+	const maxJobs = 64
+	if jobs < 0 || jobs > maxJobs {
+		return fault.Usage(fmt.Errorf("--jobs must be from 1 to %d", maxJobs))
+	}
+	return nil
 }

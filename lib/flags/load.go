@@ -66,6 +66,9 @@ type LoadJobs struct {
 	Jobs int `short:"j" placeholder:"N" group:"Loading" help:"Connections that fill one table (default 1). With more, rows lose their order."`
 }
 
+// Check returns a usage error for a value that is not allowed.
+func (j LoadJobs) Check() error { return checkJobs(j.Jobs) }
+
 // LoadColumns adapts columns that PostgreSQL cannot take as they are.
 type LoadColumns struct {
 	Rename []string `sep:"none" placeholder:"OLD=NEW" group:"Loading" help:"Rename a column. Repeatable."`

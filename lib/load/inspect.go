@@ -76,14 +76,6 @@ func inspect(ctx context.Context, conn *pgconn.PgConn, name tablename.Name) (*ex
 	return old, nil
 }
 
-// unlocked runs queries and gives up the locks that they took, which would
-// otherwise stand in the way of other sessions until the load commits.
-func unlocked(ctx context.Context, conn *pgconn.PgConn, queries ...pgsql.Statement) ([]pgsql.Rows, error) {
-	results, err := pgsql.Batch(ctx, conn, slices.Concat([]pgsql.Statement{{SQL: "SAVEPOINT look"}}, queries,
-		[]pgsql.Statement{{SQL: "ROLLBACK TO look"}, {SQL: "RELEASE look"}})...)
-	return results[1:], err
-}
-
 // sameAs reports whether a load that was laid out for e also suits now.
 func (e *existing) sameAs(now *existing) bool {
 	return now != nil && e.oid == now.oid && e.unlogged == now.unlogged && e.storage == now.storage &&

@@ -12,9 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -25,17 +22,12 @@ import (
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-const maxJobs = 64
-
 // Run loads the streams on stdin, and prints the name of each table that it changed.
 func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *report.Reporter) error {
 	naming, namingErr := parseNaming(f.Destination)
 	overrides, overridesErr := parseOverrides(f.LoadColumns)
-	if err := cmp.Or(namingErr, overridesErr); err != nil {
+	if err := cmp.Or(namingErr, overridesErr, f.LoadJobs.Check()); err != nil {
 		return fault.Usage(err)
-	}
-	if f.Jobs < 0 || f.Jobs > maxJobs {
-		return fault.Usage(fmt.Errorf("--jobs must be from 1 to %d", maxJobs))
 	}
 	in, err := cli.PipedStdin("Arrow streams", "pipe pqarrow or pgarrow into it")
 	if err != nil {
@@ -168,23 +160,4 @@ func (l *load) checkNotEmptied(ctx context.Context) error {
 		return fault.Hint(fmt.Errorf("zero rows would replace %s, which has rows", l.name), "if that is meant, give --allow-empty")
 	}
 	return err
-}
-
-// execute runs statements in one round trip, each as exactly one statement.
-func execute(ctx context.Context, conn *pgconn.PgConn, statements ...string) error {
-	var batch []pgsql.Statement
-	for _, sql := range slices.DeleteFunc(statements, func(sql string) bool { return sql == "" }) {
-		batch = append(batch, pgsql.Statement{SQL: sql})
-	}
-	_, err := pgsql.Batch(ctx, conn, batch...)
-	return err
-}
-
-// value returns the first value of a query, or "".
-func value(ctx context.Context, conn *pgconn.PgConn, sql string, params ...string) (string, error) {
-	rows, err := pgsql.Query(ctx, conn, sql, params...)
-	if len(rows) == 0 {
-		return "", err
-	}
-	return rows[0][0], err
 }

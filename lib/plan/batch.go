@@ -38,7 +38,7 @@ func ReadNamed(ctx context.Context, in io.Reader, reporter *report.Reporter) ([]
 func WriteAll(w io.Writer, plans []Plan) error {
 	for _, p := range plans {
 		if err := Write(w, p); err != nil {
-			return fmt.Errorf("writing plans: %w", err)
+			return err
 		}
 	}
 	return nil

@@ -82,8 +82,10 @@ func Write(w io.Writer, p Plan) error {
 		text = append(text, '\n')
 	}
 	header("checksum", checksum(stored, sql))
-	_, err := w.Write(fmt.Appendf(text, "%s;\n%s\n\n", sql, endMark))
-	return err
+	if _, err := w.Write(fmt.Appendf(text, "%s;\n%s\n\n", sql, endMark)); err != nil {
+		return fmt.Errorf("writing plans: %w", err)
+	}
+	return nil
 }
 
 var disguise = strings.NewReplacer(startMark, "-- "+startMark[2:], endMark, "-- "+endMark[2:])

@@ -71,7 +71,6 @@ func checkBits(source catalog.Type, target coltype.Type) error {
 
 // rename returns the names of the output's columns.
 func rename(columns []catalog.Column, selection *recipe.Selection, optional int) ([]string, error) {
-	const longestName = 63 // the server would cut a longer one short
 	names := columnNames(columns)
 	renamed, respelled, err := resolvePairs("--rename", selection.Rename, names, optional)
 	if err != nil {
@@ -79,8 +78,8 @@ func rename(columns []catalog.Column, selection *recipe.Selection, optional int)
 	}
 	selection.Rename = respelled
 	for i, name := range renamed {
-		if names[i] = name; len(name) > longestName {
-			return nil, fmt.Errorf("--rename: %q is longer than the %d bytes of a PostgreSQL name", name, longestName)
+		if names[i] = name; len(name) > coltype.MaxNameBytes { // the server would cut it short
+			return nil, fmt.Errorf("--rename: %q is longer than the %d bytes of a PostgreSQL name", name, coltype.MaxNameBytes)
 		}
 	}
 	return names, plan.CheckDistinct(names)

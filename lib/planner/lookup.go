@@ -2,10 +2,8 @@ package planner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -16,41 +14,6 @@ import (
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
-
-// source is one table or query, and what the server says of it.
-type source struct {
-	recipe     recipe.Recipe // as it was given, without the shared options
-	typed      tablename.Typed
-	fromSchema bool
-	catalog.Relation
-	err error
-}
-
-func (s *source) isQuery() bool { return s.recipe.Query != "" }
-
-// title names the source in a message.
-func (s *source) title() string {
-	switch {
-	case s.isQuery():
-		return s.recipe.As
-	case s.Name.Table != "":
-		return s.Name.String()
-	}
-	return s.recipe.Table
-}
-
-// from returns the rows of the source that meet the conditions, as a FROM clause.
-func (s *source) from(conditions []string) string {
-	clause := "FROM " + s.Name.SQL()
-	if s.isQuery() {
-		statement, _ := sqltext.Statement(s.recipe.Query) // it was checked
-		clause = "FROM (\n" + statement + "\n) AS query"
-	}
-	if len(conditions) > 0 {
-		clause += "\nWHERE (" + strings.Join(conditions, ")\n  AND (") + ")"
-	}
-	return clause
-}
 
 func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Request, reporter *report.Reporter) ([]*source, error) {
 	if err := pgsql.Exec(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
@@ -153,48 +116,6 @@ func findTables(ctx context.Context, conn *pgconn.PgConn, server string, tables 
 		}
 	}
 	return explainMissing(ctx, conn, server, missing)
-}
-
-// explainMissing gives each table its error, with the nearest name that exists.
-func explainMissing(ctx context.Context, conn *pgconn.PgConn, server string, missing []*source) error {
-	if len(missing) == 0 {
-		return nil
-	}
-	const mostExplained = 100 // each costs a pass over a schema's names
-	for _, table := range missing {
-		table.err = errors.New("no such table or view")
-	}
-	missing = missing[:min(len(missing), mostExplained)]
-	all, searched, err := catalog.SchemaNames(ctx, conn)
-	if err != nil {
-		return err
-	}
-	places := make([][]string, len(missing))
-	for i, table := range missing {
-		if table.typed.Schema == "" {
-			places[i] = searched
-		} else if at := slices.IndexFunc(table.typed.Candidates(), func(n tablename.Name) bool { return slices.Contains(all, n.Schema) }); at >= 0 {
-			places[i] = []string{table.typed.Candidates()[at].Schema}
-		}
-	}
-	schemas, err := catalog.Schemas(ctx, conn, slices.Concat(places...))
-	for i, table := range missing {
-		if table.typed.Schema != "" && places[i] == nil {
-			table.err = tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(table.typed.Schema)), table.typed.Schema, all)
-		}
-		for _, schema := range places[i] {
-			names := make([]string, len(schemas[schema]))
-			for j, member := range schemas[schema] {
-				names[j] = member.Name
-			}
-			if nearest := tablename.Nearest(table.typed.Table, names); nearest != "" {
-				table.err = tablename.DidYouMean(table.err, tablename.Name{Schema: schema, Table: nearest}.String())
-				break
-			}
-		}
-		table.explainSlip(server, all)
-	}
-	return err
 }
 
 // describeQueries has the server plan each source that holds the user's SQL,

@@ -17,7 +17,7 @@ import (
 
 // Run writes the plans that the command line asks for.
 func Run(ctx context.Context, f *flags.Pgplan, out io.Writer, reporter *report.Reporter) error {
-	request, err := ReadRequest(ctx, f)
+	request, err := readRequest(ctx, f)
 	if err != nil {
 		return err
 	}

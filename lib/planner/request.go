@@ -53,8 +53,8 @@ func CheckUsage(f *flags.Pgplan) error {
 	return fault.Usage(f.Options.Check())
 }
 
-// ReadRequest reads the table lists and the query that a command line names.
-func ReadRequest(ctx context.Context, f *flags.Pgplan) (Request, error) {
+// readRequest reads the table lists and the query that a command line names.
+func readRequest(ctx context.Context, f *flags.Pgplan) (Request, error) {
 	request := Request{Schemas: f.Schema, NoViews: f.NoViews, Shared: f.Options, NamesOnly: f.Names}
 	if err := CheckUsage(f); err != nil {
 		return request, err

@@ -1,9 +1,13 @@
 package planner
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/catalog"
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -11,6 +15,48 @@ import (
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
+
+// explainMissing gives each table its error, with the nearest name that exists.
+func explainMissing(ctx context.Context, conn *pgconn.PgConn, server string, missing []*source) error {
+	if len(missing) == 0 {
+		return nil
+	}
+	const mostExplained = 100 // each costs a pass over a schema's names
+	for _, table := range missing {
+		table.err = errors.New("no such table or view")
+	}
+	missing = missing[:min(len(missing), mostExplained)]
+	all, searched, err := catalog.SchemaNames(ctx, conn)
+	if err != nil {
+		return err
+	}
+	places := make([][]string, len(missing))
+	for i, table := range missing {
+		if table.typed.Schema == "" {
+			places[i] = searched
+		} else if at := slices.IndexFunc(table.typed.Candidates(), func(n tablename.Name) bool { return slices.Contains(all, n.Schema) }); at >= 0 {
+			places[i] = []string{table.typed.Candidates()[at].Schema}
+		}
+	}
+	schemas, err := catalog.Schemas(ctx, conn, slices.Concat(places...))
+	for i, table := range missing {
+		if table.typed.Schema != "" && places[i] == nil {
+			table.err = tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(table.typed.Schema)), table.typed.Schema, all)
+		}
+		for _, schema := range places[i] {
+			names := make([]string, len(schemas[schema]))
+			for j, member := range schemas[schema] {
+				names[j] = member.Name
+			}
+			if nearest := tablename.Nearest(table.typed.Table, names); nearest != "" {
+				table.err = tablename.DidYouMean(table.err, tablename.Name{Schema: schema, Table: nearest}.String())
+				break
+			}
+		}
+		table.explainSlip(server, all)
+	}
+	return err
+}
 
 // explainSlip says what a missing table's name may have been meant as, if no
 // table's name is near it.

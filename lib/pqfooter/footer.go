@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strconv"
 
@@ -79,7 +78,7 @@ func Open(path string) (*os.File, *Footer, error) {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, nil, withoutPath(err)
+		return nil, nil, fault.WithoutPath(err)
 	}
 	var footer *Footer
 	if info, err = file.Stat(); err == nil {
@@ -87,16 +86,9 @@ func Open(path string) (*os.File, *Footer, error) {
 	}
 	if err != nil {
 		_ = file.Close()
-		return nil, nil, withoutPath(err)
+		return nil, nil, fault.WithoutPath(err)
 	}
 	return file, footer, nil
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 // ReadFile is Open for a caller that needs only the footer.

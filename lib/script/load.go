@@ -45,7 +45,7 @@ type fromFiles struct {
 
 func (f *fromFiles) through(checks bool, stages ...stage) (pipeline, error) {
 	return pipeline{stages: stages, servers: []flags.Connection{{Server: f.Server}}, checks: checks},
-		cmp.Or(f.Files.Check(), f.checkOneTable(f.Files.Files, f.Schema))
+		cmp.Or(f.Files.Check(), f.LoadJobs.Check(), f.checkOneTable(f.Files.Files, f.Schema))
 }
 
 type pqToPg struct {

@@ -3,7 +3,6 @@ package unpack
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -28,7 +27,7 @@ func writePlans(out io.Writer, sources []source, reporter *report.Reporter) erro
 		if err != nil {
 			reporter.Fail(s.typed, err)
 		} else if err := plan.Write(out, p); err != nil {
-			return fmt.Errorf("writing plans: %w", err)
+			return err
 		}
 	}
 	return nil
