@@ -6,16 +6,6 @@ import (
 	"strings"
 )
 
-// Built-in types that cut a long value short without an error.
-const (
-	OIDByteChar = 18 // "char"
-	OIDName     = 19
-	OIDTimeTZ   = 1266
-)
-
-// MaxNameBytes is the longest name that PostgreSQL keeps whole.
-const MaxNameBytes = 63
-
 // The bits of an interval's fields in its modifier: INTERVAL_MASK in timestamp.h.
 const (
 	intervalMonth  = 1 << 1

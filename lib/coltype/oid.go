@@ -7,6 +7,16 @@ var kindByOID = map[uint32]Kind{
 	1114: Timestamp, 1184: TimestampTZ, 1186: Interval, 1700: Numeric, 2950: UUID, 3802: JSONB,
 }
 
+// Built-in types that cut a long value short without an error.
+const (
+	OIDByteChar = 18 // "char"
+	OIDName     = 19
+	OIDTimeTZ   = 1266
+)
+
+// MaxNameBytes is the longest name that PostgreSQL keeps whole.
+const MaxNameBytes = 63
+
 // FromOID returns the type with the given OID and modifier, which must be
 // neither an array nor a domain.
 func FromOID(oid uint32, modifier int32) Type {
@@ -40,10 +50,3 @@ func IsPlain(oid uint32, modifier int32) bool {
 		return true
 	}
 }
-
-// PostgreSQL counts from 2000-01-01, Arrow from 1970-01-01.
-const (
-	EpochDays    = 10957
-	MicrosPerDay = 86_400_000_000
-	EpochMicros  = EpochDays * MicrosPerDay
-)

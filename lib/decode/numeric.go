@@ -1,29 +1,21 @@
 package decode
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// A binary numeric is four 16-bit words (the count of digit groups, the power
-// of 10,000 of the first group, the sign, the decimal places to print) and then
-// the groups. See numeric_send in PostgreSQL's numeric.c.
-const (
-	numericHeader   = 8
-	numericPositive = 0x0000
-	numericNegative = 0x4000
-	numericNaN      = 0xC000
-	numericInfinity = 0xD000
-	numericMinusInf = 0xF000
+	"github.com/pqpipe/pqpipe/lib/pgbinary"
 )
 
 // shortNumeric reads a finite numeric of up to four groups as
 // digits × 10^exponent. It has no loop, whose length the processor would have
 // to guess for every value.
 func shortNumeric(value []byte) (digits int64, exponent int, ok bool) {
-	if len(value) < numericHeader {
+	if len(value) < pgbinary.NumericHeaderSize {
 		return 0, 0, false
 	}
 	header := binary.BigEndian.Uint64(value)
 	groups := int(header >> 48)
-	if groups > 4 || len(value) != numericHeader+2*groups || uint16(header>>16)&^numericNegative != 0 {
+	if groups > 4 || len(value) != pgbinary.NumericHeaderSize+2*groups || uint16(header>>16)&^pgbinary.SignMinus != 0 {
 		return 0, 0, false
 	}
 	const lowGroups = 0x0000FFFF0000FFFF
@@ -36,24 +28,24 @@ func shortNumeric(value []byte) (digits int64, exponent int, ok bool) {
 
 // appendNumeric appends a binary numeric as PostgreSQL prints it.
 func appendNumeric(text, value []byte) ([]byte, error) {
-	if len(value) < numericHeader || len(value) != numericHeader+2*int(binary.BigEndian.Uint16(value)) {
+	if len(value) < pgbinary.NumericHeaderSize || len(value) != pgbinary.NumericHeaderSize+2*int(binary.BigEndian.Uint16(value)) {
 		return text, errMalformed
 	}
 	weight, places := int(int16(binary.BigEndian.Uint16(value[2:]))), int(binary.BigEndian.Uint16(value[6:]))
 	switch binary.BigEndian.Uint16(value[4:]) {
-	case numericPositive:
-	case numericNegative:
+	case pgbinary.SignPlus:
+	case pgbinary.SignMinus:
 		text = append(text, '-')
-	case numericNaN:
+	case pgbinary.SignNaN:
 		return append(text, "NaN"...), nil
-	case numericInfinity:
+	case pgbinary.SignInfinity:
 		return append(text, "Infinity"...), nil
-	case numericMinusInf:
+	case pgbinary.SignMinusInfinity:
 		return append(text, "-Infinity"...), nil
 	default:
 		return text, errMalformed
 	}
-	groups := value[numericHeader:]
+	groups := value[pgbinary.NumericHeaderSize:]
 	group := func(i int) [4]byte {
 		var g uint16
 		if i >= 0 && 2*i < len(groups) {

@@ -12,16 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/pgbinary"
 	"github.com/pqpipe/pqpipe/lib/scalar"
-)
-
-// The values of a numeric's sign field, from numeric.c.
-const (
-	signPlus     = 0x0000
-	signMinus    = 0x4000
-	signNaN      = 0xc000
-	signInfinity = 0xd000
-	signMinusInf = 0xf000
 )
 
 // number is a decimal of any length: its digits times ten to the exponent.
@@ -33,7 +25,7 @@ type number struct {
 	places   int // decimal places as written
 }
 
-func (n *number) isFinite() bool { return n.sign == signPlus || n.sign == signMinus }
+func (n *number) isFinite() bool { return n.sign == pgbinary.SignPlus || n.sign == pgbinary.SignMinus }
 
 func (n *number) equals(other *number) bool {
 	return bytes.Equal(n.digits, other.digits) && n.exponent == other.exponent && (n.sign == other.sign || n.isFinite() && len(n.digits) == 0)
@@ -43,13 +35,13 @@ func (n *number) equals(other *number) bool {
 func (n *number) parse(text []byte) error {
 	negative, whole, fraction, exponent, err := scalar.Digits(text)
 	if *n = (number{digits: append(append(n.digits[:0], whole...), fraction...), exponent: exponent}); negative {
-		n.sign = signMinus
+		n.sign = pgbinary.SignMinus
 	}
 	switch {
 	case errors.Is(err, scalar.ErrNotFinite) && bytes.ContainsAny(text, "aA"):
-		n.sign = signNaN
+		n.sign = pgbinary.SignNaN
 	case errors.Is(err, scalar.ErrNotFinite):
-		n.sign = signInfinity | n.sign>>1
+		n.sign = pgbinary.SignInfinity | n.sign>>1
 	case err != nil:
 		return unreadable(text, err)
 	}
@@ -146,13 +138,13 @@ func appendDecimal(out, value []byte, scale int) []byte {
 // appendTo prints n with all its places and no exponent.
 func (n *number) appendTo(out []byte) []byte {
 	switch n.sign {
-	case signNaN:
+	case pgbinary.SignNaN:
 		return append(out, "NaN"...)
-	case signInfinity:
+	case pgbinary.SignInfinity:
 		return append(out, "Infinity"...)
-	case signMinusInf:
+	case pgbinary.SignMinusInfinity:
 		return append(out, "-Infinity"...)
-	case signMinus:
+	case pgbinary.SignMinus:
 		out = append(out, '-')
 	}
 	top := n.exponent + len(n.digits) - 1

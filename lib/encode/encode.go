@@ -18,6 +18,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/coltype"
 	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgbinary"
 )
 
 // Target is the type of a destination column.
@@ -129,7 +130,7 @@ func (e *Encoder) Frame() (header, trailer []byte) {
 	if e.text {
 		return nil, nil
 	}
-	return []byte("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"), []byte{0xff, 0xff}
+	return []byte(pgbinary.Header), []byte(pgbinary.Trailer)
 }
 
 // Start makes batch the source of Append. It must stay valid while More is true.

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/pqpipe/pqpipe/lib/pgbinary"
 )
 
 // smallDecimal bounds the fast path: a thousand times as much has four groups
@@ -52,9 +54,9 @@ type numericForm struct {
 
 func (f *numericForm) append(out []byte, value int64) []byte {
 	if value == 0 {
-		return appendNumericHeader(out, 0, 0, signPlus, f.places)
+		return appendNumericHeader(out, 0, 0, pgbinary.SignPlus, f.places)
 	}
-	sign := uint16(value>>63) & signMinus
+	sign := uint16(value>>63) & pgbinary.SignMinus
 	magnitude := uint64(max(value, -value)) * f.padding
 	high, low := uint32(magnitude/1e8), uint32(magnitude%1e8)
 	word := uint64(high/1e4)<<48 | uint64(high%1e4)<<32 | uint64(low/1e4)<<16 | uint64(low%1e4)

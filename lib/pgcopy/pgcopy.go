@@ -4,8 +4,8 @@
 package pgcopy
 
 import (
+	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/pqpipe/pqpipe/lib/pgbinary"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
@@ -119,9 +120,6 @@ type discard struct{}
 func (discard) Row([]byte) error { return nil }
 func (discard) End() error       { return nil }
 
-// binarySignature opens a binary COPY, with no flags and no extension.
-const binarySignature = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-
 // receive reads the answer to one statement. The server sends one row a message.
 func (r *receiver) receive(sink Sink) error {
 	var (
@@ -144,13 +142,13 @@ func (r *receiver) receive(sink Sink) error {
 		switch kind {
 		case 'd': // CopyData
 			if first {
-				if first = false; !strings.HasPrefix(string(body[:min(len(body), len(binarySignature))]), binarySignature) {
+				if first = false; !bytes.HasPrefix(body, []byte(pgbinary.Header)) {
 					return errors.New("the server sent a malformed COPY header")
 				}
-				body = body[len(binarySignature):]
+				body = body[len(pgbinary.Header):]
 			}
-			if isBinary && len(body) == 2 && binary.BigEndian.Uint16(body) == 0xffff {
-				continue // the trailer
+			if isBinary && string(body) == pgbinary.Trailer {
+				continue
 			}
 			rows++
 			if err := sink.Row(body); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
 	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
@@ -39,19 +40,12 @@ func completeNulls(data arrow.ArrayData) {
 	switch id := data.DataType().ID(); {
 	case id == arrow.DICTIONARY:
 		completeNulls(data.Dictionary())
-	case storageOf(data.DataType()).ID() == arrow.NULL:
+	case arrowtype.Storage(data.DataType()).ID() == arrow.NULL:
 		data.Reset(data.DataType(), data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
 	}
 	for _, child := range data.Children() {
 		completeNulls(child)
 	}
-}
-
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return extension.StorageType()
-	}
-	return t
 }
 
 // checkArray relies on array.Validate for the sizes of buffers, and for the
@@ -66,7 +60,7 @@ func checkArray(data arrow.ArrayData) error {
 		}
 	}
 	ordered := true
-	switch storageOf(data.DataType()).ID() {
+	switch arrowtype.Storage(data.DataType()).ID() {
 	case arrow.STRING, arrow.BINARY, arrow.LIST, arrow.MAP:
 		ordered = offsetsAscend[int32](data)
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY, arrow.LARGE_LIST:

@@ -13,6 +13,14 @@ const (
 	ExtensionJSON = "arrow.json"
 )
 
+// Storage returns the type in which an extension type keeps its values, or else t.
+func Storage(t arrow.DataType) arrow.DataType {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return extension.StorageType()
+	}
+	return t
+}
+
 // PostgreSQL has no unsigned integers, so each takes the next wider type.
 var kindByID = map[arrow.Type]coltype.Kind{
 	arrow.NULL: coltype.Text, arrow.BOOL: coltype.Bool,

@@ -4,6 +4,8 @@ import (
 	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
 )
 
 // record is a struct, or an interval, whose parts all read the interval's own array.
@@ -51,7 +53,7 @@ type list struct {
 
 func (l *list) bind(data arrow.ArrayData) {
 	l.element.bind(data.Children()[0])
-	switch t := storageOf(data.DataType()).(type) {
+	switch t := arrowtype.Storage(data.DataType()).(type) {
 	case *arrow.FixedSizeListType:
 		size, offset := int(t.Len()), data.Offset()
 		l.span = func(i int) (int, int) { return (offset + i) * size, (offset + i + 1) * size }
@@ -107,7 +109,7 @@ type lookup struct {
 }
 
 func (l *lookup) bind(data arrow.ArrayData) {
-	if t, ok := storageOf(data.DataType()).(*arrow.DictionaryType); ok {
+	if t, ok := arrowtype.Storage(data.DataType()).(*arrow.DictionaryType); ok {
 		l.values.bind(data.Dictionary())
 		l.index = integersOf(data, t.IndexType)
 		return

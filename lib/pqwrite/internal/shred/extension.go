@@ -5,13 +5,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 )
 
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return extension.StorageType()
-	}
-	return t
-}
-
 // withoutExtension gives field the form that it has in a stream: its storage type, with
 // the extension named in the metadata.
 func withoutExtension(field arrow.Field) arrow.Field {

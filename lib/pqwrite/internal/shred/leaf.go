@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
 )
 
 // leaf says how the values of one Arrow type are stored.
@@ -84,7 +86,7 @@ func leafFor(field arrow.Field) (*leaf, error) {
 		return bytesLeaf(field, viewLengths, copyViews), nil
 	case arrow.FIXED_SIZE_BINARY:
 		width := t.(*arrow.FixedSizeBinaryType).ByteWidth
-		if width == 16 && isExtension(field, "arrow.uuid") {
+		if width == 16 && isExtension(field, arrowtype.ExtensionUUID) {
 			return fixedLeaf(t, schema.UUIDLogicalType{}, width, copyFixed(width)), nil
 		}
 		if width > 0 {
@@ -98,7 +100,7 @@ func bytesLeaf(field arrow.Field, length func(*slots, int, int) int, c copier) *
 	l := &leaf{readAs: arrow.BinaryTypes.Binary, physical: parquet.Types.ByteArray, width: 4, length: length, copy: c}
 	if field.Type.(arrow.BinaryDataType).IsUtf8() {
 		l.readAs, l.logical, l.copy = arrow.BinaryTypes.String, schema.StringLogicalType{}, onlyUTF8(c)
-		if isExtension(field, "arrow.json") {
+		if isExtension(field, arrowtype.ExtensionJSON) {
 			l.logical = schema.JSONLogicalType{}
 		}
 	}
