@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -18,6 +17,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
 )
 
 // footer collects a file's metadata. It keeps finished row groups serialised, at about 90
@@ -62,12 +62,16 @@ func (f *footer) endRowGroup(group *metadata.RowGroupMetaDataBuilder) error {
 	}
 	// The ordinal is optional, serves encryption, and has only 16 bits.
 	meta.RowGroups[0].Ordinal = nil
+	encoded, err := serialize(meta.RowGroups[0])
+	f.rowGroups = append(f.rowGroups, encoded)
+	return err
+}
+
+// serialize returns a structure of parquet.thrift in the compact encoding, with no spare capacity.
+func serialize(value thrift.TStruct) ([]byte, error) {
 	buffer := thrift.NewTMemoryBuffer()
-	if err := meta.RowGroups[0].Write(context.Background(), thrift.NewTCompactProtocolConf(buffer, nil)); err != nil {
-		return err
-	}
-	f.rowGroups = append(f.rowGroups, bytes.Clone(buffer.Bytes()))
-	return nil
+	err := value.Write(context.Background(), thrift.NewTCompactProtocolConf(buffer, nil))
+	return bytes.Clone(buffer.Bytes()), err
 }
 
 func (f *footer) writeTo(w io.Writer, rows int64) error {
@@ -76,12 +80,12 @@ func (f *footer) writeTo(w io.Writer, rows int64) error {
 		return err
 	}
 	meta.NumRows = rows
-	buffer := thrift.NewTMemoryBuffer()
-	protocol := &rowGroupMarker{TProtocol: thrift.NewTCompactProtocolConf(buffer, nil), buffer: buffer, count: len(f.rowGroups)}
-	if err := meta.Write(context.Background(), protocol); err != nil {
+	encoded, err := serialize(meta)
+	if err != nil {
 		return err
 	}
-	parts := slices.Concat([][]byte{buffer.Bytes()[:protocol.position]}, f.rowGroups, [][]byte{buffer.Bytes()[protocol.position:]})
+	const rowGroupsField = 4 // of FileMetaData
+	parts := compact.ReplaceStructs(encoded, rowGroupsField, f.rowGroups)
 	var size int64
 	for _, part := range parts {
 		size += int64(len(part))
@@ -96,27 +100,4 @@ func (f *footer) writeTo(w io.Writer, rows int64) error {
 		}
 	}
 	return nil
-}
-
-// rowGroupMarker serialises a footer without row groups as one that has count of them,
-// and notes the position at which they belong.
-type rowGroupMarker struct {
-	thrift.TProtocol
-	buffer          *thrift.TMemoryBuffer
-	field           string
-	count, position int
-}
-
-func (m *rowGroupMarker) WriteFieldBegin(ctx context.Context, name string, kind thrift.TType, id int16) error {
-	m.field = name
-	return m.TProtocol.WriteFieldBegin(ctx, name, kind, id)
-}
-
-func (m *rowGroupMarker) WriteListBegin(ctx context.Context, kind thrift.TType, size int) error {
-	if m.field != "row_groups" {
-		return m.TProtocol.WriteListBegin(ctx, kind, size)
-	}
-	err := m.TProtocol.WriteListBegin(ctx, kind, m.count)
-	m.position = m.buffer.Len()
-	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
+	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
 )
 
 func schemaOf(fields ...arrow.Field) *arrow.Schema { return arrow.NewSchema(fields, nil) }
@@ -69,7 +70,7 @@ func TestMetadataReachesTheFooterOfAnEmptyFile(t *testing.T) {
 	}
 	embedded := must(arrowschema.Decode(pairs.Values()[2]))
 	stamp, _ := embedded.Metadata().GetValue("last_modified")
-	if !embedded.Equal(must(FileSchema(source))) || !embedded.Field(0).Metadata.Equal(label) || stamp != facts.Values()[0] {
+	if !embedded.Equal(must(shred.New(source)).Arrow) || !embedded.Field(0).Metadata.Equal(label) || stamp != facts.Values()[0] {
 		t.Errorf("the embedded schema is %v", embedded)
 	}
 }
@@ -87,7 +88,7 @@ func TestSchemasThatAreRefused(t *testing.T) {
 		`column "d": the type`:                        schemaOf(arrow.Field{Name: "d", Type: &arrow.Decimal32Type{Precision: 5, Scale: math.MinInt32}}),
 	} {
 		_, err := tryWrite(source, Options{})
-		if _, same := FileSchema(source); err == nil || same == nil || !strings.Contains(err.Error(), want) {
+		if _, same := shred.New(source); err == nil || same == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v and %v, want %q", err, same, want)
 		}
 	}

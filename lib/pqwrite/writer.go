@@ -15,6 +15,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
 )
 
@@ -49,15 +50,6 @@ type Writer struct {
 	encoded           chan error // the outcome of encoding; nil while nothing runs
 	rows              int64
 	err               error // the first failure, or errClosed
-}
-
-// FileSchema returns schema as readers of the file will see it, or the reason why it cannot be written.
-func FileSchema(schema *arrow.Schema) (*arrow.Schema, error) {
-	shredder, err := shred.New(schema)
-	if err != nil {
-		return nil, err
-	}
-	return shredder.Arrow, nil
 }
 
 // NewWriter starts a file of the given schema, whose metadata goes into the footer.
@@ -99,11 +91,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 
 func (w *Writer) write(batch arrow.RecordBatch) (err error) {
 	// arrow-go does not check the offsets and indices in a stream; the bounds checks of our slices do.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a batch is not valid Arrow data: %v", cause)
-		}
-	}()
+	defer fault.Recover(&err, "a batch is not valid Arrow data")
 	rows := int(batch.NumRows())
 	if rows == 0 {
 		return nil
