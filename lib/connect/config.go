@@ -30,7 +30,8 @@ var driverKeywords = []string{
 	"sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcertmode", "sslsni", "sslnegotiation",
 }
 
-// environment guards the PG* variables while parseAlone hides them.
+// environment guards the PG* variables while parseAlone hides them. Whatever
+// reads one holds it, since a Go program may log in to several servers at once.
 var environment sync.Mutex
 
 // parseAlone is pgconn.ParseConfig without the environment, which it cannot be

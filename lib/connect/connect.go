@@ -121,6 +121,8 @@ func (s *Server) Conninfo() (string, error) {
 			login[keyword] = value
 		}
 	}
+	environment.Lock()
+	defer environment.Unlock()
 	if s.wrdsFlag && os.Getenv("PGPASSWORD") != "" {
 		login["password"] = "" // or psql would send WRDS the password of another server
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -160,4 +161,29 @@ func FuzzConninfo(f *testing.F) {
 			t.Errorf("%q came back as %q, %v", text, got, err)
 		}
 	})
+}
+
+func TestResolvingOneServerHidesNoPasswordFromAnother(t *testing.T) {
+	t.Chdir(t.TempDir())
+	passfile := filepath.Join(t.TempDir(), "passwords")
+	t.Setenv("PGPASSWORD", "secret")
+	t.Setenv("PGPASSFILE", passfile)
+	var running sync.WaitGroup
+	for range 4 {
+		running.Go(func() {
+			for range 300 {
+				server, err := Resolve(flags.Connection{Server: flags.Server{Host: "127.0.0.1", Port: "1", Username: "ann"}}, nil)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				password, _ := server.GivenPassword()
+				if file, _ := server.PasswordFile(); password.Text != "secret" || file.Path != passfile {
+					t.Errorf("the password is from %q, and the password file is %s", password.Origin, file.Path)
+					return
+				}
+			}
+		})
+	}
+	running.Wait()
 }

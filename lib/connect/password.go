@@ -39,6 +39,8 @@ func (s *Server) Key(user string) pgpass.Key {
 
 // PasswordFile returns the password file that applies.
 func (s *Server) PasswordFile() (pgpass.File, error) {
+	environment.Lock()
+	defer environment.Unlock()
 	return pgpass.Locate(s.target.params["passfile"])
 }
 
@@ -82,6 +84,8 @@ func (s *Server) GivenPassword() (Password, error) {
 	if s.wrdsFlag {
 		name = "WRDS_PASSWORD"
 	}
+	environment.Lock()
+	defer environment.Unlock()
 	setting, err := settings.Find(name)
 	if setting.Value == "" {
 		return Password{}, err
