@@ -18,7 +18,7 @@ import (
 // up the locks of a client that has vanished, even while it builds an index.
 const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; " + pgsql.Pinned + `;
 SET LOCAL row_security = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
-SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5;
+SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_user_timeout = '90s';
 SELECT set_config('client_connection_check_interval', '1s', true)
 WHERE current_setting('client_connection_check_interval', true) = '0' AND version() ~ 'linux'`
 

@@ -64,10 +64,19 @@ func TestADeadLinkIsNoticed(t *testing.T) {
 	loading := start(t, w.Sandbox, "mkfifo rest; exec 3<> rest; exec < <(head -c 2000 in.arrow; exec head -c 1 <&3 2>&-); "+remote+"arrowpg --dst-schema dst")
 	awaitSessions(t, db, atGate, true)
 	awaitSessions(t, db, "application_name = 'arrowpg' AND query LIKE 'COPY%'", true)
+	// The server answers this one only after the link has died, so it sends no keepalives.
+	w.DB.Exec(t, "CREATE TABLE dst.other (LIKE dst.t)")
+	holder := db.Conn(t)
+	_, err := holder.Exec(t.Context(), "BEGIN; LOCK dst.other")
+	must(t, err)
+	appending := start(t, w.Sandbox, remote+"arrowpg --table dst.other --append < in.arrow")
+	awaitSessions(t, db, "application_name = 'arrowpg' AND wait_event = 'relation'", true)
 	w.OK("ip neighbour replace 192.0.2.2 dev server lladdr 02:00:00:00:00:01; " + there + "ip neighbour replace 192.0.2.1 dev client lladdr 02:00:00:00:00:01")
 	died := time.Now()
 
-	// The load's machine is gone for good. The server must drop its lock unasked.
+	// The loads' machine is gone for good. The server must drop their locks unasked.
+	must(t, syscall.Kill(-appending.Process.Pid, syscall.SIGKILL))
+	must(t, holder.Close(t.Context()))
 	must(t, syscall.Kill(-loading.Process.Pid, syscall.SIGKILL))
 	next := start(t, w.Sandbox, "exec timeout 180 arrowpg --dst-schema dst < in.arrow")
 	for !strings.Contains(exporting.stderr.String(), "trying again") {
@@ -77,7 +86,8 @@ func TestADeadLinkIsNoticed(t *testing.T) {
 	}
 	t.Logf("the export noticed after %v", time.Since(died))
 	mentions(t, next.wait(), 0, "waiting for another run")
-	t.Logf("the server released the load's lock after %v", time.Since(died))
+	awaitSessions(t, db, "application_name = 'arrowpg'", false)
+	t.Logf("the server released the loads' locks after %v", time.Since(died))
 	equal(t, "the table", w.loaded(), w.latest)
 
 	open()
