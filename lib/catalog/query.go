@@ -37,12 +37,12 @@ func (n Node) All() []Node {
 	return nodes
 }
 
-// Explain returns the statement that asks for a query's plan.
-func Explain(query string, verbose bool) string {
+// PlanQuery returns the statement that asks for a query's plan.
+func PlanQuery(query string, verbose bool) string {
 	return fmt.Sprintf("EXPLAIN (FORMAT JSON, VERBOSE %t) %s", verbose, query)
 }
 
-// ParsePlan reads the result of Explain's statement.
+// ParsePlan reads the result of PlanQuery's statement.
 func ParsePlan(text string) (Node, error) {
 	var plans []struct{ Plan Node }
 	if err := json.Unmarshal([]byte(text), &plans); err != nil || len(plans) != 1 {
@@ -73,7 +73,7 @@ func Describe(ctx context.Context, conn *pgconn.PgConn, statements ...string) ([
 		// first savepoint; otherwise it finds the second, and undoes nothing.
 		run("SAVEPOINT describe")
 		pipeline.SendPrepare("", sql, nil)
-		run(Explain(sql, false))
+		run(PlanQuery(sql, false))
 		run("RELEASE describe")
 		run("SAVEPOINT describe")
 		pipeline.SendPipelineSync()

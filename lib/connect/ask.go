@@ -20,7 +20,7 @@ func (s *Server) AskPassword(ctx context.Context, user string) (Password, error)
 	if err == nil && text == "" {
 		err = errors.New("no password was given")
 	}
-	return Password{text, Typed}, err
+	return Password{text, fromPrompt}, err
 }
 
 // Save writes a password that has worked to the password file.
@@ -44,7 +44,7 @@ func (s *Server) offerToSave(ctx context.Context, user string, password Password
 		return false
 	}
 	question := fmt.Sprintf("Save the password in %s?", file.Path)
-	if password.Origin != Typed {
+	if password.Origin != fromPrompt {
 		question = fmt.Sprintf("Copy %s to %s, where psql and other programs find it too?", password.Origin, file.Path)
 	}
 	agreed, err := terminal.Confirm(ctx, question)

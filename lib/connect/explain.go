@@ -118,7 +118,7 @@ func (s *Server) explainRefusedLogin(refusal error, user string, password Passwo
 	case !sent:
 		return rejected{fault.Hint(err, "--username or PGUSER names the role, and the server's pg_hba.conf says who may connect")}
 	}
-	if password.Origin != Typed {
+	if password.Origin != fromPrompt {
 		err = fault.Hint(err, "the password came from %s; to save another, run %s", password.Origin, s.saveCommand(user))
 	}
 	if password.Text != strings.TrimSpace(password.Text) {

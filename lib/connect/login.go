@@ -128,7 +128,7 @@ func (s *Server) Answers() map[string]string {
 	if s.typedID {
 		answers["WRDS_ID"] = s.user
 	}
-	if s.proven != nil && s.proven.Origin == Typed {
+	if s.proven != nil && s.proven.Origin == fromPrompt {
 		answers[s.typedVariable(s.user)] = s.proven.Text
 	}
 	return answers

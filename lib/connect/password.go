@@ -18,8 +18,8 @@ type Password struct{ Text, Origin string }
 // String keeps the text out of messages.
 func (p Password) String() string { return p.Origin }
 
-// Typed is the origin of a password that was typed at a prompt.
-const Typed = "the prompt"
+// fromPrompt is the origin of a password that was typed at a prompt.
+const fromPrompt = "the prompt"
 
 // TypedPrefix starts the name of each variable in which a script hands a typed
 // password to its stages.
@@ -51,7 +51,7 @@ var errWithheld = errors.New("is not sent")
 // says what stood in the way: see isAbsence.
 func (s *Server) findPassword(user string) (Password, error) {
 	if text := os.Getenv(s.typedVariable(user)); text != "" {
-		return Password{text, Typed}, nil
+		return Password{text, fromPrompt}, nil
 	}
 	first, second := s.GivenPassword, func() (Password, error) { return s.savedPassword(user) }
 	if s.wrdsFlag {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -96,4 +97,12 @@ func rollBack(ctx context.Context, conn *pgconn.PgConn) {
 	if !conn.IsClosed() && conn.TxStatus() != 'I' && pgsql.Exec(ctx, conn, "ROLLBACK") != nil {
 		pgsql.Close(conn)
 	}
+}
+
+func inParallel(count int, do func(i int)) {
+	var running sync.WaitGroup
+	for i := range count {
+		running.Go(func() { do(i) })
+	}
+	running.Wait()
 }

@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
@@ -129,12 +128,4 @@ func (w *worker) emitPiece(emit func(*decode.Batch) error) error {
 			return context.Cause(w.ctx)
 		}
 	}
-}
-
-func inParallel(count int, do func(i int)) {
-	var running sync.WaitGroup
-	for i := range count {
-		running.Go(func() { do(i) })
-	}
-	running.Wait()
 }

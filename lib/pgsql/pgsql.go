@@ -22,9 +22,6 @@ SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
 SELECT pg_catalog.set_config('transaction_timeout', '0', true)
 WHERE pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL`
 
-// BeginReadOnly starts a read-only transaction on one snapshot.
-const BeginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-
 // PoolPatience bounds the wait for a connection pool to hand out one more server.
 const PoolPatience = 5 * time.Second
 

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
 )
@@ -36,7 +34,7 @@ func (f *Footer) With(key, value string) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			list = appendPair(list, embeddedKey, arrowschema.Encode(WithMetadata(embedded, key, value)))
+			list = appendPair(list, embeddedKey, arrowschema.Encode(arrowschema.WithMetadata(embedded, key, value)))
 		default:
 			list = append(list, p.encoded...)
 		}
@@ -53,22 +51,6 @@ func (f *Footer) With(key, value string) ([]byte, error) {
 		return nil, fmt.Errorf("the footer would pass the limit of %d MiB", MaxSize>>20)
 	}
 	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), Magic...), nil
-}
-
-// WithMetadata returns schema with value under key, or without the key if value is "".
-func WithMetadata(schema *arrow.Schema, key, value string) *arrow.Schema {
-	var keys, values []string
-	old := schema.Metadata()
-	for i, oldKey := range old.Keys() {
-		if oldKey != key {
-			keys, values = append(keys, oldKey), append(values, old.Values()[i])
-		}
-	}
-	if value != "" {
-		keys, values = append(keys, key), append(values, value)
-	}
-	metadata := arrow.NewMetadata(keys, values)
-	return arrow.NewSchemaWithEndian(schema.Fields(), &metadata, schema.Endianness())
 }
 
 func appendPair(out []byte, key, value string) []byte {

@@ -16,6 +16,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqwrite"
 	"github.com/pqpipe/pqpipe/lib/repo"
 	"github.com/pqpipe/pqpipe/lib/report"
@@ -96,8 +97,8 @@ func (p *publisher) fill(table *stream.Table, draft *atomicfile.File) (int64, er
 
 // encode writes a whole table to out, or fails before the footer.
 func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err error) {
-	schema := pqfooter.WithMetadata(table.Schema, facts.KeyEstimatedRows, "")
-	writer, err := pqwrite.NewWriter(out, pqfooter.WithMetadata(schema, facts.KeyFormat, format(table)), p.options)
+	schema := arrowschema.WithMetadata(table.Schema, facts.KeyEstimatedRows, "")
+	writer, err := pqwrite.NewWriter(out, arrowschema.WithMetadata(schema, facts.KeyFormat, format(table)), p.options)
 	if err != nil {
 		return 0, err
 	}

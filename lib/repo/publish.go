@@ -32,10 +32,7 @@ func (r *Repo) Draft(f File) (*atomicfile.File, error) {
 // Publish makes a whole draft the current file f. The old file is archived
 // first if the policy says so, or if replacing it could be a slip.
 func (r *Repo) Publish(ctx context.Context, f File, draft *atomicfile.File, policy Policy) error {
-	if err := draft.Sync(); err != nil {
-		return err
-	}
-	unlock, err := r.lock(ctx, f)
+	unlock, err := r.syncAndLock(ctx, f, draft)
 	if err != nil {
 		return err
 	}
@@ -72,6 +69,14 @@ func (r *Repo) Publish(ctx context.Context, f File, draft *atomicfile.File, poli
 		r.reporter.Notef("%s: the columns have changed: %s", f, change)
 	}
 	return nil
+}
+
+// syncAndLock waits for the disk first, so that the lock is held briefly.
+func (r *Repo) syncAndLock(ctx context.Context, f File, draft *atomicfile.File) (unlock func(), err error) {
+	if err := draft.Sync(); err != nil {
+		return nil, err
+	}
+	return r.lock(ctx, f)
 }
 
 // compare returns why the old file must be archived and how the columns change,
@@ -121,10 +126,7 @@ func (r *Repo) keepAndSay(ctx context.Context, f File, reason string) error {
 // Replace is Publish for a file that the user named by its path, and so without
 // the guards against slips.
 func (r *Repo) Replace(ctx context.Context, f File, draft *atomicfile.File, archive bool) error {
-	if err := draft.Sync(); err != nil {
-		return err
-	}
-	unlock, err := r.lock(ctx, f)
+	unlock, err := r.syncAndLock(ctx, f, draft)
 	if err != nil {
 		return err
 	}

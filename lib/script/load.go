@@ -139,5 +139,5 @@ Example:
 }
 
 func (s *wrdsUpdatePg) route() (pipeline, error) {
-	return s.mirror(flags.Connection{WRDS: true, WRDSAccount: s.WRDSAccount}, &flags.AfterStale{AfterStale: true}, s.stale(&s.Refresh))
+	return s.mirror(wrds(s.WRDSAccount), &flags.AfterStale{AfterStale: true}, s.stale(&s.Refresh))
 }

@@ -59,7 +59,7 @@ Example:
 }
 
 func (s *wrdsUpdatePq) route() (pipeline, error) {
-	return s.from(flags.Connection{WRDS: true, WRDSAccount: s.WRDSAccount})
+	return s.from(wrds(s.WRDSAccount))
 }
 
 // wrdsUpdateSchema takes no option that shapes data: each file has its own.
@@ -85,7 +85,7 @@ Example:
 func (s *wrdsUpdateSchema) route() (pipeline, error) {
 	e := exporting{Options: recipe.Options{Freshness: s.Freshness}, Transfer: s.Transfer, Repository: s.Repository, Parquet: s.Parquet}
 	p, err := e.update(
-		flags.Pgplan{Tables: flags.Tables{List: []string{"-"}}, Connection: flags.Connection{WRDS: true, WRDSAccount: s.WRDSAccount}},
+		flags.Pgplan{Tables: flags.Tables{List: []string{"-"}}, Connection: wrds(s.WRDSAccount)},
 		flags.PqmetaStale{Refresh: s.Refresh, SameColumns: true})
 	p.stages = slices.Insert(p.stages, 0, run("pqmeta recipes", &s.Repository, &flags.PqmetaRecipes{FromWRDS: true, Selections: s.Schemas}))
 	return p, err

@@ -2,6 +2,10 @@ package script
 
 import "github.com/pqpipe/pqpipe/lib/flags"
 
+func wrds(account flags.WRDSAccount) flags.Connection {
+	return flags.Connection{WRDS: true, WRDSAccount: account}
+}
+
 type wrdsPgToPq struct {
 	flags.Tables
 	flags.Output
@@ -18,7 +22,7 @@ Example:
 }
 
 func (s *wrdsPgToPq) route() (pipeline, error) {
-	return s.export(flags.Pgplan{Tables: s.Tables, Connection: flags.Connection{WRDS: true, WRDSAccount: s.WRDSAccount}}, s.Output)
+	return s.export(flags.Pgplan{Tables: s.Tables, Connection: wrds(s.WRDSAccount)}, s.Output)
 }
 
 type wrdsSQLToPq struct {
@@ -36,5 +40,5 @@ Example:
 }
 
 func (s *wrdsSQLToPq) route() (pipeline, error) {
-	return s.exportQuery(s.queryFile, flags.Connection{WRDS: true, WRDSAccount: s.WRDSAccount})
+	return s.exportQuery(s.queryFile, wrds(s.WRDSAccount))
 }

@@ -37,7 +37,7 @@ ORDER BY n`
 // scanned lists the tables that the plan for sql reads, in its order. It also
 // locks them until the transaction ends.
 func scanned(ctx context.Context, conn *pgconn.PgConn, sql string, withSchemas bool) ([]tablename.Name, error) {
-	rows, err := pgsql.Query(ctx, conn, catalog.Explain(sql, withSchemas))
+	rows, err := pgsql.Query(ctx, conn, catalog.PlanQuery(sql, withSchemas))
 	if err != nil {
 		return nil, err
 	}

@@ -22,11 +22,7 @@ func checkCounts(kind ipc.MessageType, metadata []byte) error {
 	if kind == ipc.MessageSchema {
 		return arrowschema.Check(metadata)
 	}
-	message := flatbuffers.Table{Bytes: metadata, Pos: flatbuffers.GetUOffsetT(metadata)}
-	batch := member(message, messageHeader)
-	if kind == ipc.MessageDictionaryBatch {
-		batch = member(batch, dictionaryData)
-	}
+	message, batch := openBatch(kind, metadata)
 	var largest uint64
 	if at := flatbuffers.UOffsetT(message.Offset(messageMetadata)); at != 0 {
 		largest = uint64(message.VectorLen(at))
@@ -40,6 +36,15 @@ func checkCounts(kind ipc.MessageType, metadata []byte) error {
 		return errFalseSize
 	}
 	return nil
+}
+
+// openBatch returns the Message of a record batch or a dictionary, and the RecordBatch in it.
+func openBatch(kind ipc.MessageType, metadata []byte) (message, batch flatbuffers.Table) {
+	message = flatbuffers.Table{Bytes: metadata, Pos: flatbuffers.GetUOffsetT(metadata)}
+	if batch = member(message, messageHeader); kind == ipc.MessageDictionaryBatch {
+		batch = member(batch, dictionaryData)
+	}
+	return message, batch
 }
 
 func member(table flatbuffers.Table, slot flatbuffers.VOffsetT) (inner flatbuffers.Table) {

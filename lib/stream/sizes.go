@@ -29,10 +29,7 @@ func checkSizes(kind ipc.MessageType, metadata, body []byte) error {
 	if kind != ipc.MessageRecordBatch && kind != ipc.MessageDictionaryBatch {
 		return nil
 	}
-	batch := member(flatbuffers.Table{Bytes: metadata, Pos: flatbuffers.GetUOffsetT(metadata)}, messageHeader)
-	if kind == ipc.MessageDictionaryBatch {
-		batch = member(batch, dictionaryData)
-	}
+	_, batch := openBatch(kind, metadata)
 	var expanded uint64
 	compressed := batch.Offset(batchCompression) != 0
 	for offset, size := range pairs(batch, batchBuffers) {

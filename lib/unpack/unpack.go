@@ -16,6 +16,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqread"
 	"github.com/pqpipe/pqpipe/lib/repo"
 	"github.com/pqpipe/pqpipe/lib/report"
@@ -145,7 +146,7 @@ func (s source) writeStream(out *stream.Writer, name *string) error {
 func streamSchema(schema *arrow.Schema, added facts.Table) *arrow.Schema {
 	keys, values := added.Metadata()
 	for i, key := range keys {
-		schema = pqfooter.WithMetadata(schema, key, values[i])
+		schema = arrowschema.WithMetadata(schema, key, values[i])
 	}
-	return pqfooter.WithMetadata(schema, facts.KeyFormat, "")
+	return arrowschema.WithMetadata(schema, facts.KeyFormat, "")
 }

@@ -51,3 +51,19 @@ func Decode(value string) (*arrow.Schema, error) {
 	defer reader.Release()
 	return reader.Schema(), nil
 }
+
+// WithMetadata returns schema with value under key, or without the key if value is "".
+func WithMetadata(schema *arrow.Schema, key, value string) *arrow.Schema {
+	var keys, values []string
+	old := schema.Metadata()
+	for i, oldKey := range old.Keys() {
+		if oldKey != key {
+			keys, values = append(keys, oldKey), append(values, old.Values()[i])
+		}
+	}
+	if value != "" {
+		keys, values = append(keys, key), append(values, value)
+	}
+	metadata := arrow.NewMetadata(keys, values)
+	return arrow.NewSchemaWithEndian(schema.Fields(), &metadata, schema.Endianness())
+}
