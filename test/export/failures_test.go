@@ -6,8 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
@@ -65,16 +65,6 @@ func TestACutStreamOrAFailedWriteLeavesTheOldFile(t *testing.T) {
 	box.Fails(1, "ulimit -f 0; pgplan s.t > plan", "pgplan: error: writing plans")
 }
 
-// eventually waits for a condition. Its limit ends a hang, and is no measure of speed.
-func eventually(t *testing.T, what string, met func() bool) {
-	t.Helper()
-	for limit := time.Now().Add(time.Minute); !met(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(limit) {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 func TestAKilledStageFailsTheScript(t *testing.T) {
 	// Rows flow, and then only trickle, so that the export never ends.
 	box, untouched := withOldCopy(t, "SELECT g FROM (SELECT generate_series(1, 2000000000) g) q WHERE g < 50000 OR g % 500 > 0 OR pg_sleep(0.02) IS NULL")
@@ -97,7 +87,7 @@ func TestAKilledStageFailsTheScript(t *testing.T) {
 			if err := script.Start(); err != nil {
 				t.Fatal(err)
 			}
-			eventually(t, "the query", busy("t"))
+			check.Eventually(t, "the query", busy("t"))
 			pid, err := strconv.Atoi(strings.TrimSpace(box.OK(`pgrep -x -P "$1" "$2"`, strconv.Itoa(script.Process.Pid), stage).Stdout))
 			if err != nil || syscall.Kill(pid, signal) != nil {
 				t.Fatalf("cannot signal %s: %v", stage, err)
@@ -105,9 +95,9 @@ func TestAKilledStageFailsTheScript(t *testing.T) {
 			_ = script.Wait() // the status is checked below
 			what := stage + " " + signal.String()
 			same(t, what+": status", script.ProcessState.ExitCode(), 1)
-			holds(t, stderr.String(), map[syscall.Signal]string{syscall.SIGKILL: stage + " was killed by signal 9", syscall.SIGTERM: stage + ": error: interrupted"}[signal])
+			check.Contains(t, stderr.String(), map[syscall.Signal]string{syscall.SIGKILL: stage + " was killed by signal 9", syscall.SIGTERM: stage + ": error: interrupted"}[signal])
 			_ = blocker.Close(t.Context())
-			eventually(t, "the query to end", busy("f"))
+			check.Eventually(t, "the query to end", busy("f"))
 			if what != "arrowpq killed" { // its hidden file is left for the next run to clear
 				untouched(what)
 			}

@@ -62,15 +62,6 @@ func same(t *testing.T, what string, got, want any) {
 	}
 }
 
-func holds(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
 // written lists a repository's files, leftovers included, but not its folder locks.
 func written(box *rig.Sandbox) []string {
 	return slices.DeleteFunc(box.Files(box.DataDir), func(name string) bool { return strings.HasSuffix(name, ".lock") })

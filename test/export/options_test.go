@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 )
 
@@ -42,7 +43,7 @@ func TestOptionsWorkAlikeOnEverySource(t *testing.T) {
 	same(t, "the recorded SQL", flat(box.DB.Query(t, footer["pqpipe.sql"])), "1")
 	box.OK("db-to-pq crsp.dsf --as copy --last-modified 'Updated 2020-02-02'")
 	same(t, "stamp", duck.Metadata(t, box.Data("crsp/copy.parquet"))["last_modified"], "Updated 2020-02-02")
-	holds(t, box.OK("pgplan crsp.dsf --limit 010").Stdout, "LIMIT 10;")
+	check.Contains(t, box.OK("pgplan crsp.dsf --limit 010").Stdout, "LIMIT 10;")
 }
 
 func TestMistakesInOptionsAreNamed(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -24,7 +25,7 @@ func TestAPlanRunsAsEdited(t *testing.T) {
 		return duck.Metadata(t, box.Path("out.parquet"))
 	}
 	same(t, "saved on Windows", run("\ufeff" + strings.ReplaceAll(plan, "\n", "\r\n"))["pqpipe.recipe"], "crsp.dsf --keep no --type permno=float64 --limit 1")
-	holds(t, run(strings.Replace(plan, "LIMIT 1", "LIMIT 2 -- more\n", 1))["pqpipe.recipe"], "--query 'SELECT", "LIMIT 2' --type permno=float64")
+	check.Contains(t, run(strings.Replace(plan, "LIMIT 1", "LIMIT 2 -- more\n", 1))["pqpipe.recipe"], "--query 'SELECT", "LIMIT 2' --type permno=float64")
 	same(t, "rows", content(t, box.Path("out.parquet")), "permno: 1.0; 2.0")
 
 	box.WriteFile("plan", strings.Replace(plan, "LIMIT 1", "; SELECT 2", 1))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
@@ -15,9 +16,9 @@ func TestHelpVersionAndBadUsage(t *testing.T) {
 	box := rig.Offline(t)
 	for _, program := range []string{"pgplan", "pgarrow", "arrowpq", "db-to-pq", "db-schema-to-pq", "sql-to-pq"} {
 		help := box.OK(program + " --help")
-		holds(t, help.Stdout, "Usage: "+program, "Example:", "--quiet")
+		check.Contains(t, help.Stdout, "Usage: "+program, "Example:", "--quiet")
 		version := box.OK(program + " --version")
-		holds(t, version.Stdout, program+" ")
+		check.Contains(t, version.Stdout, program+" ")
 		same(t, program+": stderr", help.Stderr+version.Stderr, "")
 		same(t, program+": stdout", box.Fails(2, program+" --nonsense", program+": error: ", "--nonsense", "hint: ").Stdout, "")
 	}
@@ -44,7 +45,7 @@ func TestStdoutHoldsDataAndStderrTheRest(t *testing.T) {
 	box := sandbox(t, stocks)
 	result := box.OK("db-to-pq crsp.dsf")
 	same(t, "stdout", result.Stdout, box.Data("crsp/dsf.parquet")+"\n")
-	holds(t, result.Stderr, "crsp.dsf: 3 rows, ", "1 updated, 0 failed")
+	check.Contains(t, result.Stderr, "crsp.dsf: 3 rows, ", "1 updated, 0 failed")
 	same(t, "lines, with no bar", strings.Count(result.Stderr, "\n")+strings.Count(result.Stderr, "\r"), 2)
 	quiet := box.OK("db-to-pq crsp.dsf --quiet")
 	same(t, "--quiet", quiet.Stdout+quiet.Stderr, result.Stdout)
@@ -75,11 +76,11 @@ func TestOnATerminal(t *testing.T) {
 	} {
 		screen, status := onTerminal(t, box, script)
 		same(t, script, status, 2)
-		holds(t, screen, message)
+		check.Contains(t, screen, message)
 	}
 	screen, status := onTerminal(t, box, "db-to-pq public.t")
 	same(t, "status", status, 0)
-	holds(t, screen, "  0% |", "] public.t", "public.t: 1,234 rows")
+	check.Contains(t, screen, "  0% |", "] public.t", "public.t: 1,234 rows")
 	screen, _ = onTerminal(t, box, "db-to-pq -q public.t")
 	same(t, "--quiet", screen, box.Data("public/t.parquet")+"\r\n")
 }

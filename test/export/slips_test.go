@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/pqpipe/pqpipe/test/check"
 )
 
 const slipTables = `
@@ -49,7 +51,7 @@ func TestTheBarNeverWraps(t *testing.T) {
 	const slow = "SELECT repeat('x', 1000) AS x, CASE WHEN n % 20000 = 0 THEN pg_sleep(0.15)::text END AS z FROM generate_series(1, 60000) n"
 	screen, status := onTerminal(t, box, `stty cols 20; sql-to-pq -c "`+slow+`" --as a_schema.a_table_with_a_long_name`)
 	same(t, "status", status, 0)
-	holds(t, screen, "% |", "/s  a_schema.a_table_with_a_long_name")
+	check.Contains(t, screen, "% |", "/s  a_schema.a_table_with_a_long_name")
 	wrappable := regexp.MustCompile(`\x1b\[\?7l[^\n]*?\x1b\[\?7h`).ReplaceAllString(screen, "")
 	if strings.Contains(wrappable, "% |") || strings.Contains(wrappable, "\x1b[?7l") {
 		t.Errorf("a bar can wrap, or wrapping stays off: %q", wrappable)

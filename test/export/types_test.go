@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -82,7 +83,7 @@ func TestFieldsRecordTheirTypesAndLabels(t *testing.T) {
 		box.OK(pipe(source+" --rename d=e --type 'e=numeric(9,2)'", "binary"))
 		schema, err := base64.StdEncoding.DecodeString(duck.Metadata(t, box.Path("out.parquet"))["ARROW:schema"])
 		same(t, "error", err, nil)
-		holds(t, string(schema), "character(4)", "character varying(7)[]", "time(2) with time zone", "numeric(9,2)", `Return, "daily"`)
+		check.Contains(t, string(schema), "character(4)", "character varying(7)[]", "time(2) with time zone", "numeric(9,2)", `Return, "daily"`)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/pgtest"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -88,11 +88,7 @@ func difference(before, after string) string {
 // await waits until a query returns true.
 func await(t *testing.T, box *rig.Sandbox, query string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); box.DB.Value(t, query) != "t"; time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never true: %s", query)
-		}
-	}
+	check.Eventually(t, query, func() bool { return box.DB.Value(t, query) == "t" })
 }
 
 func sessions(condition string) string {

@@ -6,16 +6,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 )
 
 func TestFooterKeys(t *testing.T) {
 	box := withPrices(t)
 	result := box.OK("pgplan s.prices | pgarrow | arrowpq")
-	equal(t, result.Stdout, paths(box, "s/prices.parquet"))
-	contains(t, result.Stderr, "s.prices: 100 rows")
+	check.Equal(t, result.Stdout, paths(box, "s/prices.parquet"))
+	check.Contains(t, result.Stderr, "s.prices: 100 rows")
 	keys := duck.Metadata(t, box.Data("s/prices.parquet"))
-	equal(t, fmt.Sprintf("%s|%s|%s|%s", keys["last_modified"], keys["pqpipe.recipe"], keys["pqpipe.format"], keys["pqpipe.estimated_rows"]),
+	check.Equal(t, fmt.Sprintf("%s|%s|%s|%s", keys["last_modified"], keys["pqpipe.recipe"], keys["pqpipe.format"], keys["pqpipe.estimated_rows"]),
 		"Prices (Updated 2025-02-08)|s.prices|1|")
 }
 
@@ -27,12 +28,12 @@ func TestSlipsLoseNothing(t *testing.T) {
 
 	box.Fails(1, "pgplan s.prices --where false | pgarrow | arrowpq", "zero rows would replace a file of 100 rows", "--allow-empty")
 	holds(t, box, current)
-	contains(t, box.OK("pgplan s.prices --limit 5 --drop price | pgarrow | arrowpq").Stderr, "its recipe differs", `dropped "price"`)
-	equal(t, rows(t, box.Data(first)), "100")
+	check.Contains(t, box.OK("pgplan s.prices --limit 5 --drop price | pgarrow | arrowpq").Stderr, "its recipe differs", `dropped "price"`)
+	check.Equal(t, rows(t, box.Data(first)), "100")
 
 	box.OK("pgplan s.prices --where false | pgarrow | arrowpq --allow-empty")
-	equal(t, rows(t, box.Data(current)), "0")
-	equal(t, rows(t, box.Data("s/archive/prices_20250208T070000Z_2.parquet")), "5")
+	check.Equal(t, rows(t, box.Data(current)), "0")
+	check.Equal(t, rows(t, box.Data("s/archive/prices_20250208T070000Z_2.parquet")), "5")
 }
 
 func TestFileOfDB2PQIsArchivedOnlyIfSomethingWouldGo(t *testing.T) {
@@ -43,7 +44,7 @@ func TestFileOfDB2PQIsArchivedOnlyIfSomethingWouldGo(t *testing.T) {
 	holds(t, box, db2pqFiles...)
 	for options, reason := range map[string]string{"--limit 4": "it has more rows", "--type listed=date": "it has other columns"} {
 		box.WriteFile(box.Data("comp/company.parquet"), original(t, "comp/company.parquet"))
-		contains(t, box.OK("pgplan comp.company "+options+" | pgarrow | arrowpq").Stderr, reason)
+		check.Contains(t, box.OK("pgplan comp.company "+options+" | pgarrow | arrowpq").Stderr, reason)
 		holds(t, box, append(db2pqFiles, "comp/archive/company_20251126T064041Z.parquet")...)
 	}
 }
@@ -83,13 +84,13 @@ func TestFailuresLeaveTheOldFile(t *testing.T) {
 		"arrowpq < aborted.arrow":                                  "not written",
 		"ulimit -f 100; arrowpq < in.arrow":                        "file too large",
 	} {
-		equal(t, box.Fails(1, script, message).Stdout, "")
-		equal(t, box.ReadFile(box.Data("s/prices.parquet")), old)
+		check.Equal(t, box.Fails(1, script, message).Stdout, "")
+		check.Equal(t, box.ReadFile(box.Data("s/prices.parquet")), old)
 		holds(t, box, "s/prices.parquet")
 	}
 	box.Fails(1, "cat aborted.arrow in.arrow > both; arrowpq -o - --row-group-size 1000 < both > out", "part of it is already written")
 	box.OK("arrowpq < both")
-	equal(t, rows(t, box.Data("s/prices.parquet")), "200100")
+	check.Equal(t, rows(t, box.Data("s/prices.parquet")), "200100")
 }
 
 func TestNoNameLeadsOutside(t *testing.T) {
@@ -101,13 +102,13 @@ func TestNoNameLeadsOutside(t *testing.T) {
 			arrowpq < in.arrow; arrowpq --archive < in.arrow; pqrepo path "$1"; pqrepo restore "$2"; pqmeta get "$1" >&2`,
 			quoted+"."+quoted, quoted+"."+strings.TrimSuffix(quoted, `"`)+`_20250208T070000Z"`).Stdout
 		path, _, _ := strings.Cut(printed, "\n")
-		equal(t, printed, strings.Repeat(path+"\n", 4))
+		check.Equal(t, printed, strings.Repeat(path+"\n", 4))
 		if _, err := os.Stat(path); err != nil || !strings.HasPrefix(path, box.DataDir+"/") {
 			t.Errorf("%q went to %s (%v)", name, path, err)
 		}
 	}
-	equal(t, fmt.Sprint(len(box.Files(box.DataDir))), fmt.Sprint(2*len(names)))
-	equal(t, fmt.Sprint(strings.Count(box.OK("pqrepo list").Stdout, "\n")), fmt.Sprint(1+len(names)))
-	equal(t, fmt.Sprint(strings.Count(box.OK("pqmeta recipes | pgplan --list - | pqmeta stale").Stderr, ": current")), fmt.Sprint(len(names)))
+	check.Equal(t, fmt.Sprint(len(box.Files(box.DataDir))), fmt.Sprint(2*len(names)))
+	check.Equal(t, fmt.Sprint(strings.Count(box.OK("pqrepo list").Stdout, "\n")), fmt.Sprint(1+len(names)))
+	check.Equal(t, fmt.Sprint(strings.Count(box.OK("pqmeta recipes | pgplan --list - | pqmeta stale").Stderr, ": current")), fmt.Sprint(len(names)))
 	box.Fails(1, "pgplan s.prices --as s."+strings.Repeat("x", 300)+" | pgarrow | arrowpq", "limit of")
 }

@@ -5,9 +5,9 @@ package repo_test
 import (
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -23,21 +23,14 @@ var db2pqFiles = []string{
 	"crsp/archive/dsi_20240701T060000Z.parquet", "crsp/dsi.parquet",
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func withDB2PQ(t *testing.T, box *rig.Sandbox) *rig.Sandbox {
-	must(t, os.CopyFS(box.DataDir, os.DirFS(db2pqRepo)))
+	check.Must(t, os.CopyFS(box.DataDir, os.DirFS(db2pqRepo)))
 	return box
 }
 
 func original(t *testing.T, name string) string {
 	data, err := os.ReadFile(db2pqRepo + "/" + name)
-	must(t, err)
+	check.Must(t, err)
 	return string(data)
 }
 
@@ -49,22 +42,6 @@ func withPrices(t *testing.T) *rig.Sandbox {
 		COMMENT ON COLUMN s.prices.price IS 'Closing price';
 		COMMENT ON TABLE s.prices IS 'Prices (Updated 2025-02-08)'`)
 	return box
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%.2000s\nwant:\n%.2000s", got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }
 
 // holds checks every file in the repository, hidden ones too.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -25,10 +26,10 @@ func stalled(t *testing.T, box *rig.Sandbox) (cmd *exec.Cmd, finish func()) {
 	whole, before := box.ReadFile("in.arrow"), temporaries(box)
 	cmd = box.Command("exec arrowpq")
 	in, err := cmd.StdinPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	check.Must(t, err)
+	check.Must(t, cmd.Start())
 	_, err = io.WriteString(in, whole[:len(whole)-8])
-	must(t, err)
+	check.Must(t, err)
 	for deadline := time.Now().Add(time.Minute); len(temporaries(box)) <= len(before); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("arrowpq began no file")
@@ -36,8 +37,8 @@ func stalled(t *testing.T, box *rig.Sandbox) (cmd *exec.Cmd, finish func()) {
 	}
 	return cmd, func() {
 		_, err := io.WriteString(in, whole[len(whole)-8:])
-		must(t, err)
-		must(t, in.Close())
+		check.Must(t, err)
+		check.Must(t, in.Close())
 	}
 }
 
@@ -46,25 +47,25 @@ func TestSignals(t *testing.T) {
 	box.OK("pgplan s.prices | pgarrow > in.arrow")
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		cmd, _ := stalled(t, box)
-		must(t, cmd.Process.Signal(signal))
-		equal(t, fmt.Sprint(cmd.Wait()), "exit status 1")
+		check.Must(t, cmd.Process.Signal(signal))
+		check.Equal(t, fmt.Sprint(cmd.Wait()), "exit status 1")
 		holds(t, box)
 	}
 
 	live, finish := stalled(t, box)
 	spared := temporaries(box)
 	killed, _ := stalled(t, box)
-	must(t, killed.Process.Kill())
+	check.Must(t, killed.Process.Kill())
 	_ = killed.Wait()
-	equal(t, box.OK("pqrepo list --json").Stdout, "[]\n")
+	check.Equal(t, box.OK("pqrepo list --json").Stdout, "[]\n")
 	box.OK("arrowpq < in.arrow")
 	holds(t, box, append(spared, "s/prices.parquet")...)
 	finish()
-	must(t, live.Wait())
+	check.Must(t, live.Wait())
 	holds(t, box, "s/prices.parquet")
 
 	killed, _ = stalled(t, box)
-	must(t, killed.Process.Kill())
+	check.Must(t, killed.Process.Kill())
 	_ = killed.Wait()
 	step(t, box, "pg-update-pq s.prices", nil, "1 current")
 	holds(t, box, "s/prices.parquet")
@@ -96,7 +97,7 @@ func TestSimultaneousRunsLoseNoVintage(t *testing.T) {
 		done
 		for run in "${runs[@]}"; do wait "$run"; done
 		pqrepo verify; pqrepo verify --archive`)
-	equal(t, fmt.Sprint(heldVintages(t, box), temporaries(box)), "[1 2 3 4 5 6 7 8 9] []")
+	check.Equal(t, fmt.Sprint(heldVintages(t, box), temporaries(box)), "[1 2 3 4 5 6 7 8 9] []")
 }
 
 func TestKillsLoseNoVintage(t *testing.T) {
@@ -109,7 +110,7 @@ func TestKillsLoseNoVintage(t *testing.T) {
 		step := steps[random.IntN(len(steps))]
 		wasCurrent := slices.Contains(box.Files(box.DataDir), "s/prices.parquet")
 		cmd := box.Command("exec " + step)
-		must(t, cmd.Start())
+		check.Must(t, cmd.Start())
 		time.Sleep(time.Duration(random.IntN(25_000)) * time.Microsecond)
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -123,5 +124,5 @@ func TestKillsLoseNoVintage(t *testing.T) {
 		before = after
 	}
 	box.OK("arrowpq < 1.arrow; pqrepo verify; pqrepo verify --archive")
-	equal(t, fmt.Sprint(temporaries(box)), "[]")
+	check.Equal(t, fmt.Sprint(temporaries(box)), "[]")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
@@ -15,8 +16,8 @@ import (
 func step(t *testing.T, box *rig.Sandbox, script string, files []string, messages ...string) {
 	t.Helper()
 	result := box.OK(script)
-	equal(t, result.Stdout, paths(box, files...))
-	contains(t, result.Stderr, messages...)
+	check.Equal(t, result.Stdout, paths(box, files...))
+	check.Contains(t, result.Stderr, messages...)
 }
 
 func TestUpdate(t *testing.T) {
@@ -27,13 +28,13 @@ func TestUpdate(t *testing.T) {
 	holds(t, box)
 	step(t, box, "pg-update-pq -n s", append(prices, undated...), "2 updated, 0 current, 0 unchecked, 0 failed")
 	step(t, box, "pg-update-pq -n s", nil, "s.undated: unchecked", "--force or --max-age", "0 updated, 1 current, 1 unchecked")
-	equal(t, box.OK("pg-update-pq -n s --quiet").Stderr, "")
+	check.Equal(t, box.OK("pg-update-pq -n s --quiet").Stderr, "")
 
 	box.DB.Exec(t, "COMMENT ON TABLE s.prices IS 'Prices (Updated 2024-01-01)'")
 	step(t, box, "pg-update-pq s.prices", nil, "is older than the copy")
 	box.DB.Exec(t, "DELETE FROM s.prices WHERE id > 60; COMMENT ON TABLE s.prices IS 'Prices (Updated 2025-03-01)'")
 	step(t, box, "pg-update-pq -n s --archive --archive-dir old", prices, "(2025-03-01) is newer than the copy (2025-02-08)")
-	equal(t, rows(t, box.Data(prices[0]))+" "+rows(t, box.Data("s/old/prices_20250208T070000Z.parquet")), "60 100")
+	check.Equal(t, rows(t, box.Data(prices[0]))+" "+rows(t, box.Data("s/old/prices_20250208T070000Z.parquet")), "60 100")
 
 	step(t, box, "pg-update-pq s.prices --force", prices, "--force")
 	step(t, box, "pg-update-pq s.prices --type id=bigint --drop x --drop y", prices, "the recipe has changed from [s.prices]")
@@ -45,7 +46,7 @@ func TestUpdate(t *testing.T) {
 
 	box.WriteFile(box.Data(undated[0]), "")
 	result := box.Fails(1, "pg-update-pq s.price s.undated", "did you mean s.prices?", "the copy is unreadable", "1 updated, 0 current, 0 unchecked, 1 failed")
-	equal(t, result.Stdout, paths(box, undated...))
+	check.Equal(t, result.Stdout, paths(box, undated...))
 	box.Fails(2, "pg-update-pq", "no tables")
 	box.Fails(1, "pg-update-pq --query 'SELECT 1'", "--as")
 }
@@ -62,21 +63,21 @@ func TestUpdateFromWRDS(t *testing.T) {
 	box.WriteFile("tables.txt", "crsp.dsi\ncrsp.dsf --type permno=int32 --drop ^cfac\ncomp.company\nff.factors_daily\n")
 	step(t, box, "wrds-update-pq --list tables.txt", []string{"crsp/dsf.parquet", "comp/company.parquet", "ff/factors_daily.parquet"},
 		"crsp.dsi: current", "3 updated, 1 current, 0 unchecked, 0 failed")
-	equal(t, fmt.Sprint(wrds.Logins()), "2")
-	equal(t, box.ReadFile(box.Data("crsp/dsi.parquet")), original(t, "crsp/dsi.parquet"))
-	equal(t, box.ReadFile(box.Data("comp/archive/company_20251126T064041Z.parquet")), original(t, "comp/company.parquet"))
+	check.Equal(t, fmt.Sprint(wrds.Logins()), "2")
+	check.Equal(t, box.ReadFile(box.Data("crsp/dsi.parquet")), original(t, "crsp/dsi.parquet"))
+	check.Equal(t, box.ReadFile(box.Data("comp/archive/company_20251126T064041Z.parquet")), original(t, "comp/company.parquet"))
 
 	step(t, box, "wrds-update-pq --list tables.txt", nil, "0 updated, 4 current")
 	step(t, box, "wrds-update-pq --list tables.txt --force --dry-run", nil, "4 stale", "about 1,000 rows")
-	equal(t, fmt.Sprint(wrds.Logins()), "4")
+	check.Equal(t, fmt.Sprint(wrds.Logins()), "4")
 
 	result := box.Fails(1, "wrds-update-pq comp.g_funda crsp.stockname crsp.stocknames",
 		"comp.g_funda", "not subscribed", "did you mean crsp.stocknames?", "1 updated, 0 current, 0 unchecked, 2 failed")
-	equal(t, result.Stdout, paths(box, "crsp/stocknames.parquet"))
+	check.Equal(t, result.Stdout, paths(box, "crsp/stocknames.parquet"))
 
 	wrds.SetPassword(t, "changed")
 	box.Fails(1, "wrds-update-pq --list tables.txt --force", "authentication failed")
-	equal(t, fmt.Sprint(wrds.Failures()), "1")
+	check.Equal(t, fmt.Sprint(wrds.Failures()), "1")
 }
 
 func TestUpdateSchema(t *testing.T) {
@@ -99,13 +100,13 @@ crsp.dsf --as few --limit 3
 	step(t, box, "wrds-update-schema crsp comp", []string{"crsp/dsf.parquet", "crsp/dsi.parquet", "crsp/few.parquet", "crsp/query.parquet"},
 		"crsp.stocknames: skipped: the file is not from WRDS", "comp.undated: skipped", "comp.company: skipped: the file has no recipe", `dropped "conm"`,
 		"4 updated, 0 current, 0 unchecked, 3 skipped, 0 failed")
-	equal(t, fmt.Sprint(wrds.Logins()-logins), "2")
+	check.Equal(t, fmt.Sprint(wrds.Logins()-logins), "2")
 	holds(t, box, before...)
-	equal(t, fmt.Sprint(duck.Columns(t, box.Data("crsp/dsf.parquet"))), "[permno INTEGER date DATE prc DECIMAL(11,5)]")
-	equal(t, rows(t, box.Data("crsp/few.parquet"))+" "+rows(t, box.Data("crsp/dsi.parquet")), "3 21")
+	check.Equal(t, fmt.Sprint(duck.Columns(t, box.Data("crsp/dsf.parquet"))), "[permno INTEGER date DATE prc DECIMAL(11,5)]")
+	check.Equal(t, rows(t, box.Data("crsp/few.parquet"))+" "+rows(t, box.Data("crsp/dsi.parquet")), "3 21")
 
 	step(t, box, "wrds-update-schema comp --force", nil, "2 skipped")
-	equal(t, box.ReadFile(box.Data("comp/company.parquet")), original(t, "comp/company.parquet"))
+	check.Equal(t, box.ReadFile(box.Data("comp/company.parquet")), original(t, "comp/company.parquet"))
 	box.Fails(1, "wrds-update-schema crps", "did you mean crsp?")
 	wrds.DB.Exec(t, "DROP VIEW crsp.dsi")
 	box.Fails(1, "wrds-update-schema crsp --dry-run", "crsp.dsi: no such table", "2 current")
@@ -115,6 +116,6 @@ func TestFileWithoutTimeFetchedAgesByItsOwn(t *testing.T) {
 	box := withDB2PQ(t, rig.New(t))
 	box.DB.Exec(t, "CREATE SCHEMA comp; CREATE TABLE comp.undated AS SELECT 1 AS id")
 	step(t, box, "pg-update-pq comp.undated --max-age 7d", nil, "1 unchecked")
-	must(t, os.Chtimes(box.Data("comp/undated.parquet"), time.Time{}, time.Now().AddDate(0, 0, -8)))
+	check.Must(t, os.Chtimes(box.Data("comp/undated.parquet"), time.Time{}, time.Now().AddDate(0, 0, -8)))
 	step(t, box, "pg-update-pq comp.undated --max-age 7d", []string{"comp/undated.parquet"}, "past --max-age 7d")
 }

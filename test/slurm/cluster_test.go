@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
@@ -45,9 +46,9 @@ func startCluster(t *testing.T, box *rig.Sandbox) {
 		t.Fatal("this test runs slurmd, which needs root")
 	}
 	dir, err := os.MkdirTemp("", "slurm-") // a socket's path must be short
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	must(t, os.Chmod(dir, 0o755))
+	check.Must(t, err)
+	t.Cleanup(func() { check.Must(t, os.RemoveAll(dir)) })
+	check.Must(t, os.Chmod(dir, 0o755))
 	box.Setenv("SLURM_CONF=" + box.WriteFile(dir+"/slurm.conf", fmt.Sprintf(slurmConf, dir, freePort(t), freePort(t))))
 	box.OK(`cd "$1"; mkdir state spool; /usr/sbin/mungekey --keyfile=munge.key`, dir)
 
@@ -61,17 +62,17 @@ func startCluster(t *testing.T, box *rig.Sandbox) {
 	t.Cleanup(func() {
 		cancel := exec.Command("bash", "-c", "scancel --me; "+awaiting(queueIsEmpty))
 		cancel.Env = box.Env()
-		must(t, cancel.Run())
+		check.Must(t, cancel.Run())
 	})
 }
 
 func daemon(t *testing.T, box *rig.Sandbox, dir string, args ...string) {
 	log, err := os.CreateTemp(dir, "*.log")
-	must(t, err)
+	check.Must(t, err)
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, box.Env(), log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	must(t, cmd.Start())
+	check.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
 		_, _ = cmd.Wait(), log.Close()
@@ -91,7 +92,7 @@ func await(box *rig.Sandbox, condition string) { box.OK(awaiting(condition)) }
 
 func freePort(t *testing.T) int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.Must(t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/project"
 	"github.com/pqpipe/pqpipe/test/rig"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
@@ -16,25 +17,11 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 const tables = 14
 
 func TestJobArray(t *testing.T) {
 	root, err := project.Root()
-	must(t, err)
+	check.Must(t, err)
 	wrds, box := wrdstest.New(t), rig.Offline(t)
 	wrds.SignIn(box)
 	startCluster(t, box)
@@ -64,13 +51,13 @@ func TestJobArray(t *testing.T) {
 	}
 	setGate := func(function string) {
 		_, err := gate.Exec(t.Context(), "SELECT pg_advisory_"+function+"(1)")
-		must(t, err)
+		check.Must(t, err)
 	}
 
 	setGate("lock")
 	first := strings.TrimSpace(box.OK(submit).Stdout)
 	awaitReaders("6")
-	equal(t, "logins of the plan and six tasks", wrds.Logins(), 7)
+	check.Is(t, "logins of the plan and six tasks", wrds.Logins(), 7)
 
 	// A second submission plans on the seventh connection, waits, and then finds nothing left to do.
 	second := strings.TrimSpace(box.OK(submit).Stdout)
@@ -79,18 +66,18 @@ func TestJobArray(t *testing.T) {
 	}
 	setGate("unlock")
 	logs := finish()
-	equal(t, "files written\n"+logs, strings.Count(logs, ".parquet\n"), tables)
-	equal(t, "completed tasks", box.OK(`squeue --noheader --array --states=COMPLETED | grep -c .`).Stdout, "12\n")
-	equal(t, "logins after the second array", wrds.Logins(), 8)
-	equal(t, "files", len(box.Files(box.DataDir)), tables)
+	check.Is(t, "files written\n"+logs, strings.Count(logs, ".parquet\n"), tables)
+	check.Is(t, "completed tasks", box.OK(`squeue --noheader --array --states=COMPLETED | grep -c .`).Stdout, "12\n")
+	check.Is(t, "logins after the second array", wrds.Logins(), 8)
+	check.Is(t, "files", len(box.Files(box.DataDir)), tables)
 	box.OK(`pqrepo verify; mkdir alone; wrds-update-pq --list 'my tables.txt' --data-dir alone`)
 	for i := 1; i <= tables; i++ {
-		equal(t, "rows", box.OK(`pqrepo list "$1" | awk 'NR > 1 { print $2 }'`, fmt.Sprint("crsp.t", i)).Stdout, fmt.Sprintln(50*i))
+		check.Is(t, "rows", box.OK(`pqrepo list "$1" | awk 'NR > 1 { print $2 }'`, fmt.Sprint("crsp.t", i)).Stdout, fmt.Sprintln(50*i))
 	}
-	equal(t, "recipes", box.OK("pqmeta recipes").Stdout, box.OK("pqmeta recipes --data-dir alone").Stdout)
+	check.Is(t, "recipes", box.OK("pqmeta recipes").Stdout, box.OK("pqmeta recipes --data-dir alone").Stdout)
 	box.OK("rm pqpipe-plans.*")
 
-	equal(t, "job for current tables", box.OK(submit).Stdout, "")
+	check.Is(t, "job for current tables", box.OK(submit).Stdout, "")
 
 	// A cancelled task gives its connection back, and leaves the old file.
 	wrds.Republish(t, "crsp.t3", "Updated 2026-02-01")
@@ -101,7 +88,7 @@ func TestJobArray(t *testing.T) {
 	awaitReaders("0")
 	setGate("unlock")
 	finish()
-	equal(t, "stamp after a cancel", box.OK("pqmeta get crsp.t3").Stdout, "Updated 2026-01-07\n")
+	check.Is(t, "stamp after a cancel", box.OK("pqmeta get crsp.t3").Stdout, "Updated 2026-01-07\n")
 
 	// Neither a table that cannot be planned nor one that cannot be read holds up the others.
 	wrds.Publish(t, "broken", "SELECT 1.5 AS n FROM generate_series(1, 2000)", "")
@@ -111,14 +98,14 @@ func TestJobArray(t *testing.T) {
 	if logs := finish(); !strings.Contains(logs, "error: crsp.broken") || !strings.Contains(logs, "t3.parquet\n") {
 		t.Errorf("the log has:\n%s", logs)
 	}
-	equal(t, "state", box.OK(`squeue --noheader --states=all --jobs="$1" --format=%T`, job).Stdout, "FAILED\n")
-	equal(t, "logins with one task", wrds.Logins()-before, 2)
-	equal(t, "stamp", box.OK("pqmeta get crsp.t3; rm pqpipe-plans.*").Stdout, "Updated 2026-02-01\n")
+	check.Is(t, "state", box.OK(`squeue --noheader --states=all --jobs="$1" --format=%T`, job).Stdout, "FAILED\n")
+	check.Is(t, "logins with one task", wrds.Logins()-before, 2)
+	check.Is(t, "stamp", box.OK("pqmeta get crsp.t3; rm pqpipe-plans.*").Stdout, "Updated 2026-02-01\n")
 
 	box.Fails(2, "TASKS=7 "+submit, "from 1 to 6")
 	wrds.SetPassword(t, "another")
-	equal(t, "job after a wrong password", box.Fails(1, submit).Stdout, "")
-	equal(t, "wrong passwords sent", wrds.Failures(), 1)
-	equal(t, "plans left behind", box.OK("find . -name 'pqpipe-plans.*'").Stdout, "")
-	equal(t, "refusals by the limit", strings.Count(wrds.DB.Server.Log(), "too many connections"), 0)
+	check.Is(t, "job after a wrong password", box.Fails(1, submit).Stdout, "")
+	check.Is(t, "wrong passwords sent", wrds.Failures(), 1)
+	check.Is(t, "plans left behind", box.OK("find . -name 'pqpipe-plans.*'").Stdout, "")
+	check.Is(t, "refusals by the limit", strings.Count(wrds.DB.Server.Log(), "too many connections"), 0)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/pgtest"
 	"github.com/pqpipe/pqpipe/test/rig"
@@ -56,7 +57,7 @@ func TestRowsAndOrderAreTheSameForEveryJobsAndWire(t *testing.T) {
 			for _, wire := range []string{"binary", "text"} {
 				jobs := 2 + random.IntN(4)
 				got, said := export(t, box, query, fmt.Sprintf("--jobs %d --wire %s", jobs, wire))
-				if mustSay(t, said, fmt.Sprint(jobs, " connections")); got != want {
+				if check.Contains(t, said, fmt.Sprint(jobs, " connections")); got != want {
 					t.Errorf("%s: --jobs %d --wire %s gives another file", query, jobs, wire)
 				}
 			}
@@ -109,8 +110,8 @@ func TestWhatCannotBeProvedTheSameIsNotSplit(t *testing.T) {
 	} {
 		want, _ := export(t, box, query, "--jobs 1")
 		got, said := export(t, box, query, "--jobs 3")
-		mustSay(t, said, "one connection, because")
-		if mustSay(t, said, reason); got != want {
+		check.Contains(t, said, "one connection, because")
+		if check.Contains(t, said, reason); got != want {
 			t.Errorf("%s: --jobs 3 gives another file", query)
 		}
 	}
@@ -138,7 +139,7 @@ func TestJobsShareOneSnapshot(t *testing.T) {
 		if err := <-commits; err != nil {
 			t.Fatal(err)
 		}
-		mustSay(t, box.OK("db-to-pq busy --jobs 4 --verbose").Stderr, "4 connections")
+		check.Contains(t, box.OK("db-to-pq busy --jobs 4 --verbose").Stderr, "4 connections")
 		row := duck.Query(t, "SELECT count(*), count(DISTINCT id), count(DISTINCT gen), max(gen) FROM "+duck.File(box.Data("public/busy.parquet")))[0]
 		if seen[row[3]] = true; strings.Join(row[:3], " ") != "60000 60000 1" {
 			t.Fatalf("rows, ids, generations: %v", row[:3])
@@ -157,7 +158,7 @@ func TestJobsShrinkWhenTheServerRefusesAConnection(t *testing.T) {
 	want, _ := export(t, box, "SELECT * FROM plain", "--jobs 1")
 	for role, account := range map[string]string{"few": "3 connections, ", "one": "the server gave no second one"} {
 		got, said := export(t, box, "SELECT * FROM plain", "--jobs 6 -U "+role)
-		if mustSay(t, said, account); got != want {
+		if check.Contains(t, said, account); got != want {
 			t.Errorf("role %s gets another file", role)
 		}
 	}

@@ -3,7 +3,6 @@
 package transfer
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/pqpipe/pqpipe/test/rig"
@@ -21,11 +20,4 @@ func export(t *testing.T, box *rig.Sandbox, query, flags string) (pages, said st
 	size := file[len(file)-8:]
 	footer := int(size[0]) | int(size[1])<<8 | int(size[2])<<16
 	return file[:len(file)-8-footer], result.Stderr
-}
-
-func mustSay(t *testing.T, said, want string) {
-	t.Helper()
-	if !strings.Contains(said, want) {
-		t.Errorf("pgarrow did not say %q:\n%s", want, said)
-	}
 }

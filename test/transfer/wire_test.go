@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/relay"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -31,7 +32,7 @@ func TestAutoChoosesTextOnASlowLinkToLocalhost(t *testing.T) {
 
 	binaryBytes, want, _ := through(t, box, relay.Options{}, "SELECT * FROM prices", "--wire binary")
 	autoBytes, got, said := through(t, box, slow, "SELECT * FROM prices", "")
-	if mustSay(t, said, "trimmed text wire"); got != want {
+	if check.Contains(t, said, "trimmed text wire"); got != want {
 		t.Error("the text wire gives another file")
 	}
 	if autoBytes > binaryBytes*6/10 {
@@ -39,7 +40,7 @@ func TestAutoChoosesTextOnASlowLinkToLocalhost(t *testing.T) {
 	}
 
 	_, _, said = through(t, box, slow, "SELECT * FROM blobs", "")
-	mustSay(t, said, "binary wire (the link carries")
+	check.Contains(t, said, "binary wire (the link carries")
 	_, _, said = through(t, box, slow, "SELECT * FROM prices LIMIT 10", "")
-	mustSay(t, said, "binary wire (the link was not measured)")
+	check.Contains(t, said, "binary wire (the link was not measured)")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -53,7 +54,7 @@ func (s study) rows(name string) [][]string {
 }
 
 func (s study) artifact(name string, into any) {
-	must(s.t, json.Unmarshal([]byte(s.ReadFile(filepath.Join(s.dir, "target", name))), into))
+	check.Must(s.t, json.Unmarshal([]byte(s.ReadFile(filepath.Join(s.dir, "target", name))), into))
 }
 
 func TestDbtWorkflow(t *testing.T) {
@@ -83,16 +84,16 @@ func TestDbtWorkflow(t *testing.T) {
   - {name: checked, config: {contract: {enforced: true}}, columns: [{name: gvkey, data_type: integer, constraints: [{type: not_null}]}]}`)
 
 	s.dbt(0, "seed")
-	equal(t, s.rows("derived/industries.parquet"), [][]string{{"00", `Mining, "deep"`, "2020-01-31"}, {"01", "#Farms", duck.Null}})
-	equal(t, s.rows("derived/blank.parquet"), nil)
+	check.Equal(t, s.rows("derived/industries.parquet"), [][]string{{"00", `Mining, "deep"`, "2020-01-31"}, {"01", "#Farms", duck.Null}})
+	check.Equal(t, s.rows("derived/blank.parquet"), nil)
 	s.dbt(0, "run")
-	equal(t, s.rows("results/totals.parquet"), [][]string{{"#Farms", "6.0000"}, {`Mining, "deep"`, "9.0000"}})
-	equal(t, s.rows("derived/counted.parquet"), [][]string{{"4"}})
-	equal(t, len(s.rows("derived/checked.parquet")), 4)
-	equal(t, s.rows("derived/nothing.parquet"), nil)
-	contains(t, box.OK("pqmeta show derived.nothing").Stdout, "gvkey", "industry")
-	contains(t, s.dbt(0, "test"), "PASS=4 ") // with the hook
-	equal(t, box.Files(box.DataDir), []string{
+	check.Equal(t, s.rows("results/totals.parquet"), [][]string{{"#Farms", "6.0000"}, {`Mining, "deep"`, "9.0000"}})
+	check.Equal(t, s.rows("derived/counted.parquet"), [][]string{{"4"}})
+	check.Equal(t, len(s.rows("derived/checked.parquet")), 4)
+	check.Equal(t, s.rows("derived/nothing.parquet"), nil)
+	check.Contains(t, box.OK("pqmeta show derived.nothing").Stdout, "gvkey", "industry")
+	check.Contains(t, s.dbt(0, "test"), "PASS=4 ") // with the hook
+	check.Equal(t, box.Files(box.DataDir), []string{
 		"comp/funda.parquet", "derived/blank.parquet", "derived/checked.parquet", "derived/counted.parquet", "derived/firms.parquet",
 		"derived/industries.parquet", "derived/nothing.parquet", "results/totals.parquet",
 	})
@@ -105,25 +106,25 @@ func TestDbtWorkflow(t *testing.T) {
 		}
 	}
 	s.artifact("catalog.json", &catalog)
-	equal(t, catalog.Nodes["model.pq__s_tudy.firms"].Columns["at"].Type, "DECIMAL(18,4)")
-	contains(t, s.ReadFile(filepath.Join(s.dir, "target/index.html")), "dbt")
+	check.Equal(t, catalog.Nodes["model.pq__s_tudy.firms"].Columns["at"].Type, "DECIMAL(18,4)")
+	check.Contains(t, s.ReadFile(filepath.Join(s.dir, "target/index.html")), "dbt")
 
 	// A partial run needs only the files: not the database, nor the old place.
 	box.OK(`rm "$STUDY/pqpipe.duckdb"`)
 	s.dbt(0, "run --select totals --vars 'least: 5'")
-	equal(t, s.rows("results/totals.parquet"), [][]string{{`Mining, "deep"`, "6.0000"}})
+	check.Equal(t, s.rows("results/totals.parquet"), [][]string{{`Mining, "deep"`, "6.0000"}})
 	moveRepository(t, box, "moved")
 	box.DB.Exec(t, "UPDATE comp.funda SET at = 1; ALTER TABLE comp.funda ADD fyear int")
 	box.OK(`db-to-pq comp.funda; db-to-pq comp.funda --as comp.copy; pqrepo dbt "$STUDY"`)
 	s.write("models/copied.sql", `select count(*) from {{ source('comp', 'copy') }}, {{ ref('totals') }}`)
 	s.dbt(0, "run --select copied")
-	equal(t, s.rows("derived/copied.parquet"), [][]string{{"4"}})
+	check.Equal(t, s.rows("derived/copied.parquet"), [][]string{{"4"}})
 
 	// The user's test outlived the rerun, and sees the new rows.
-	contains(t, s.dbt(1, "test"), "Failure in test source_unique_comp_funda__at_", "ERROR=1 ")
-	contains(t, box.ReadFile(sources), "description: Mine", "fyear")
-	contains(t, s.dbt(0, "build --exclude source:comp"), "ERROR=0 ")
-	equal(t, s.rows("results/totals.parquet"), [][]string{{"#Farms", "2.0000"}, {`Mining, "deep"`, "2.0000"}})
+	check.Contains(t, s.dbt(1, "test"), "Failure in test source_unique_comp_funda__at_", "ERROR=1 ")
+	check.Contains(t, box.ReadFile(sources), "description: Mine", "fyear")
+	check.Contains(t, s.dbt(0, "build --exclude source:comp"), "ERROR=0 ")
+	check.Equal(t, s.rows("results/totals.parquet"), [][]string{{"#Farms", "2.0000"}, {`Mining, "deep"`, "2.0000"}})
 }
 
 func TestDbtOverwritesOnlyItsOwn(t *testing.T) {
@@ -152,10 +153,10 @@ func TestDbtOverwritesOnlyItsOwn(t *testing.T) {
 		return all
 	}
 	before := snapshot()
-	contains(t, s.dbt(1, "build --vars 'breaks: 299999'"), "ERROR=8 ", "broken", "damaged.parquet", "cannot name a file",
+	check.Contains(t, s.dbt(1, "build --vars 'breaks: 299999'"), "ERROR=8 ", "broken", "damaged.parquet", "cannot name a file",
 		"it is the source crsp.dsi", "it is the source crsp.msi", "it is the source crsp.gone",
 		"later.parquet: this project did not write it", "tmp_daily.parquet, which DuckDB would use")
-	equal(t, snapshot(), before)
+	check.Equal(t, snapshot(), before)
 
 	// Nor do they stand in the way of the other models.
 	s.dbt(0, "run --select fragile")
@@ -177,7 +178,7 @@ func TestDbtReadsTextAsText(t *testing.T) {
 	}
 	s.write("models/everything.sql", strings.Join(counts, " union all\n"))
 	s.dbt(0, "run")
-	equal(t, len(s.rows("derived/everything.parquet")), 2*len(awkward)+1)
+	check.Equal(t, len(s.rows("derived/everything.parquet")), 2*len(awkward)+1)
 
 	s.dbt(0, "docs generate")
 	type described struct{ Description string }
@@ -190,22 +191,22 @@ func TestDbtReadsTextAsText(t *testing.T) {
 	s.artifact("manifest.json", &manifest)
 	for i, text := range awkward {
 		source := manifest.Sources["source.pq_study.s.t"+strconv.Itoa(i)]
-		equal(t, source.Description, text)
-		equal(t, source.Columns, map[string]described{text: {text}})
+		check.Equal(t, source.Description, text)
+		check.Equal(t, source.Columns, map[string]described{text: {text}})
 	}
-	equal(t, manifest.Sources["source.pq_study.s.cases"].Columns, map[string]described{"a": {"lower"}, "A_1": {"upper"}})
+	check.Equal(t, manifest.Sources["source.pq_study.s.cases"].Columns, map[string]described{"a": {"lower"}, "A_1": {"upper"}})
 }
 
 func TestDbtExampleInTheManual(t *testing.T) {
 	box := rig.Offline(t)
-	must(t, os.CopyFS(box.DataDir, os.DirFS("../repo/testdata/db2pq-repo")))
+	check.Must(t, os.CopyFS(box.DataDir, os.DirFS("../repo/testdata/db2pq-repo")))
 	s := newStudy(t, box, "unused")
 	page, err := os.ReadFile("../../docs/duckdb-and-dbt.md")
-	must(t, err)
+	check.Must(t, err)
 	_, commands, _ := strings.Cut(string(page), "\n## dbt\n")
 	_, commands, _ = strings.Cut(commands, "```sh\n")
 	commands, _, _ = strings.Cut(commands, "```")
-	contains(t, box.OK(`dbt() { command "$DBT_PROGRAM" "$@"; }; `+commands).Stdout, "month", "ret")
+	check.Contains(t, box.OK(`dbt() { command "$DBT_PROGRAM" "$@"; }; `+commands).Stdout, "month", "ret")
 	months := duck.Query(t, "SELECT DISTINCT date_trunc('month', date) FROM "+duck.File(box.Data("crsp/dsi.parquet")))
-	equal(t, len(s.rows("derived/market.parquet")), len(months))
+	check.Equal(t, len(s.rows("derived/market.parquet")), len(months))
 }

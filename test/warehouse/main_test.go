@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/tablename"
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
@@ -53,8 +53,8 @@ func put(t *testing.T, box *rig.Sandbox, schema, table, stamp string, columns ..
 	batch := array.NewRecordBatch(arrow.NewSchema(fields, &metadata), arrays, 1)
 	var stream bytes.Buffer
 	writer := ipc.NewWriter(&stream, ipc.WithSchema(batch.Schema()))
-	must(t, writer.Write(batch))
-	must(t, writer.Close())
+	check.Must(t, writer.Write(batch))
+	check.Must(t, writer.Close())
 	if result := box.RunInput(stream.String(), "arrowpq"); result.Status != 0 {
 		t.Fatal(result)
 	}
@@ -64,8 +64,8 @@ func put(t *testing.T, box *rig.Sandbox, schema, table, stamp string, columns ..
 func moveRepository(t *testing.T, box *rig.Sandbox, folder string) {
 	t.Helper()
 	path := box.Path(folder)
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.Rename(box.DataDir, path))
+	check.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check.Must(t, os.Rename(box.DataDir, path))
 	box.DataDir = path
 	box.Setenv("DATA_DIR=" + path)
 }
@@ -74,7 +74,7 @@ func moveRepository(t *testing.T, box *rig.Sandbox, folder string) {
 func addLookalikes(t *testing.T, box *rig.Sandbox) {
 	t.Helper()
 	for _, name := range lookalikes {
-		must(t, os.CopyFS(filepath.Join(filepath.Dir(box.DataDir), name), os.DirFS(box.DataDir)))
+		check.Must(t, os.CopyFS(filepath.Join(filepath.Dir(box.DataDir), name), os.DirFS(box.DataDir)))
 	}
 }
 
@@ -86,27 +86,4 @@ func edit(t *testing.T, box *rig.Sandbox, name, from, to string) {
 		t.Fatalf("no %q in %s:\n%s", from, name, text)
 	}
 	box.WriteFile(name, strings.Replace(text, from, to, 1))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got:  %#v\nwant: %#v", got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }

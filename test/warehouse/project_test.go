@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -33,7 +34,7 @@ func readSources(t *testing.T, box *rig.Sandbox) (map[string]sourceTable, string
 			Tables []sourceTable
 		}
 	}
-	must(t, yaml.Unmarshal([]byte(box.ReadFile(sourcesFile)), &file))
+	check.Must(t, yaml.Unmarshal([]byte(box.ReadFile(sourcesFile)), &file))
 	tables, names := map[string]sourceTable{}, []string{}
 	for _, source := range file.Sources {
 		for _, table := range source.Tables {
@@ -54,7 +55,7 @@ func rendered(t *testing.T, value string) string {
 	t.Helper()
 	if match := jinjaLiteral.FindStringSubmatch(value); match != nil {
 		text, err := strconv.Unquote(match[1])
-		must(t, err)
+		check.Must(t, err)
 		return text
 	}
 	if jinjaDelimiter.MatchString(value) {
@@ -92,16 +93,16 @@ func TestNewProject(t *testing.T) {
 	box.OK("pqrepo archive crsp.msi")
 	box.WriteFile(box.Data("crsp/junk.parquet"), "junk")
 	result := box.OK("rm -r study; pqrepo dbt study")
-	contains(t, result.Stderr, "skipped crsp.junk")
-	contains(t, result.Stdout, box.Path("study/dbt_project.yml")+"\n", box.Path(sourcesFile)+"\n", "study/.gitignore\n")
+	check.Contains(t, result.Stderr, "skipped crsp.junk")
+	check.Contains(t, result.Stdout, box.Path("study/dbt_project.yml")+"\n", box.Path(sourcesFile)+"\n", "study/.gitignore\n")
 
 	tables, names := readSources(t, box)
-	equal(t, names, "main.notes comp.funda crsp.dsi")
-	equal(t, tables["comp.funda"].Description, "Updated 2026-01-07")
-	equal(t, tables["comp.funda"].labels(), []string{"gvkey=Key", "at=Assets", "lt=Debts"})
-	equal(t, tables["comp.funda"].rows(t), [][]string{{"gvkey", "at", "lt"}})
-	equal(t, tables["main.notes"].rows(t), [][]string{{"note"}})
-	equal(t, box.OK("pqrepo dbt study").Stdout, "")
+	check.Equal(t, names, "main.notes comp.funda crsp.dsi")
+	check.Equal(t, tables["comp.funda"].Description, "Updated 2026-01-07")
+	check.Equal(t, tables["comp.funda"].labels(), []string{"gvkey=Key", "at=Assets", "lt=Debts"})
+	check.Equal(t, tables["comp.funda"].rows(t), [][]string{{"gvkey", "at", "lt"}})
+	check.Equal(t, tables["main.notes"].rows(t), [][]string{{"note"}})
+	check.Equal(t, box.OK("pqrepo dbt study").Stdout, "")
 }
 
 func TestProjectNames(t *testing.T) {
@@ -113,10 +114,10 @@ func TestProjectNames(t *testing.T) {
 			Target  string
 			Outputs map[string]struct{ Type string }
 		}
-		must(t, yaml.Unmarshal([]byte(box.ReadFile(folder+"/dbt_project.yml")), &project))
-		must(t, yaml.Unmarshal([]byte(box.ReadFile(folder+"/profiles.yml")), &profiles))
-		equal(t, project.Name, name)
-		equal(t, profiles[project.Profile].Outputs[profiles[project.Profile].Target].Type, "duckdb")
+		check.Must(t, yaml.Unmarshal([]byte(box.ReadFile(folder+"/dbt_project.yml")), &project))
+		check.Must(t, yaml.Unmarshal([]byte(box.ReadFile(folder+"/profiles.yml")), &profiles))
+		check.Equal(t, project.Name, name)
+		check.Equal(t, profiles[project.Profile].Outputs[profiles[project.Profile].Target].Type, "duckdb")
 	}
 }
 
@@ -128,34 +129,34 @@ func TestTextStaysTextInYAML(t *testing.T) {
 		put(t, box, text, text, "", column{name: text})
 	}
 	addLookalikes(t, box)
-	contains(t, box.OK("pqrepo dbt study").Stderr, `"O'Neil"."O'Neil" is source('O_Neil', 'O_Neil')`)
+	check.Contains(t, box.OK("pqrepo dbt study").Stderr, `"O'Neil"."O'Neil" is source('O_Neil', 'O_Neil')`)
 
 	tables, _ := readSources(t, box)
-	equal(t, len(tables), 2*len(awkward))
+	check.Equal(t, len(tables), 2*len(awkward))
 	for name, table := range tables {
 		if !regexp.MustCompile(`^[\pL\d_]+\.[\pL\d_]+$`).MatchString(name) {
 			t.Errorf("the source %q has no plain name", name)
 		}
-		equal(t, table.rows(t), [][]string{{rendered(t, table.Columns[0].Name)}})
+		check.Equal(t, table.rows(t), [][]string{{rendered(t, table.Columns[0].Name)}})
 	}
 	for i, text := range awkward {
 		table := tables["s.t"+strconv.Itoa(i)]
-		equal(t, rendered(t, table.Description), text)
-		equal(t, rendered(t, table.Columns[0].Description), text)
+		check.Equal(t, rendered(t, table.Description), text)
+		check.Equal(t, rendered(t, table.Columns[0].Description), text)
 	}
-	equal(t, box.OK("pqrepo dbt study").Stdout, "")
+	check.Equal(t, box.OK("pqrepo dbt study").Stdout, "")
 }
 
 func TestOwnFilesAreNoSources(t *testing.T) {
 	box := withProject(t)
-	must(t, os.Mkdir(box.Data("derived"), 0o700))
+	check.Must(t, os.Mkdir(box.Data("derived"), 0o700))
 	for name, owner := range map[string]string{"ours": "pq_study:derived/ours", "theirs": "pq_other:derived/theirs", "copied": "pq_study:derived/ours"} {
 		_, err := duck.DB(t).Exec("COPY (SELECT 1 AS n) TO " + duck.Quote(box.Data("derived/"+name+".parquet")) + " (KV_METADATA {'pqpipe.dbt': '" + owner + "'})")
-		must(t, err)
+		check.Must(t, err)
 	}
 	box.OK("mv study moved; pqrepo dbt moved; mv moved study")
 	_, names := readSources(t, box)
-	equal(t, names, "comp.funda crsp.dsi crsp.msi derived.copied derived.theirs")
+	check.Equal(t, names, "comp.funda crsp.dsi crsp.msi derived.copied derived.theirs")
 }
 
 func TestRefusalsChangeNothing(t *testing.T) {
@@ -171,14 +172,14 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		t.Helper()
 		before := snapshot()
 		box.Fails(status, script, message)
-		equal(t, snapshot(), before)
+		check.Equal(t, snapshot(), before)
 	}
 	refused(2, "pqrepo dbt ''", "no name")
 	refused(1, "unset DATA_DIR; cd study; pqrepo dbt .", "found no tables")
 	refused(1, "pqrepo dbt study/profiles.yml", "not a directory")
 	box.WriteFile("other/dbt_project.yml", "name: other\n")
 	refused(1, "pqrepo dbt other", "does not use pqpipe's macros")
-	must(t, os.Remove(box.Path("study/profiles.yml")))
+	check.Must(t, os.Remove(box.Path("study/profiles.yml")))
 	for text, message := range map[string]string{
 		"sources: [": "sources.yml: yaml: line 1", "- a\n": "not a YAML mapping", "a: 1\n---\nb: 2\n": "more than one", "a\x00": "sources.yml",
 	} {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
 )
@@ -20,7 +21,7 @@ func load(t *testing.T, box *rig.Sandbox, args ...string) rig.Result {
 	t.Cleanup(func() {
 		for _, view := range duck.Query(t, "SELECT schema_name, view_name FROM duckdb_views() WHERE NOT internal") {
 			_, err := duck.DB(t).Exec("DROP VIEW " + quoted(view[0]) + "." + quoted(view[1]))
-			must(t, err)
+			check.Must(t, err)
 		}
 	})
 	if _, err := duck.DB(t).Exec(result.Stdout + result.Stdout); err != nil {
@@ -54,35 +55,35 @@ func TestViewsOfAnExport(t *testing.T) {
 	box.WriteFile(box.Data("comp/junk.parquet"), "this is not Parquet at all")
 	box.WriteFile(box.Data("comp/.hidden.parquet"), "")
 
-	contains(t, load(t, box).Stderr, "skipped comp.empty: the file is empty", "skipped comp.junk")
-	equal(t, views(t), "comp.funda main.notes")
-	equal(t, len(box.Files(box.Data("comp/archive"))), 1)
-	equal(t, duck.Value(t, `SELECT sum("at") FROM comp.funda`), "9.0000")
-	equal(t, duck.Value(t, "FROM notes"), "note")
-	equal(t, labels(t, "comp", "funda"), [][]string{{"gvkey", duck.Null}, {"at", "Assets - Total"}})
-	equal(t, duck.Value(t, "SELECT comment FROM duckdb_views() WHERE view_name = 'funda'"), "Fundamentals (Updated 2026-01-07)")
+	check.Contains(t, load(t, box).Stderr, "skipped comp.empty: the file is empty", "skipped comp.junk")
+	check.Equal(t, views(t), "comp.funda main.notes")
+	check.Equal(t, len(box.Files(box.Data("comp/archive"))), 1)
+	check.Equal(t, duck.Value(t, `SELECT sum("at") FROM comp.funda`), "9.0000")
+	check.Equal(t, duck.Value(t, "FROM notes"), "note")
+	check.Equal(t, labels(t, "comp", "funda"), [][]string{{"gvkey", duck.Null}, {"at", "Assets - Total"}})
+	check.Equal(t, duck.Value(t, "SELECT comment FROM duckdb_views() WHERE view_name = 'funda'"), "Fundamentals (Updated 2026-01-07)")
 
 	// A view follows a refresh, and its labels stay with their columns.
 	box.OK("db-to-pq comp.funda --columns at,gvkey")
-	equal(t, duck.Query(t, "FROM comp.funda WHERE gvkey = 4"), [][]string{{"6.0000", "4"}})
-	equal(t, labels(t, "comp", "funda"), [][]string{{"at", "Assets - Total"}, {"gvkey", duck.Null}})
+	check.Equal(t, duck.Query(t, "FROM comp.funda WHERE gvkey = 4"), [][]string{{"6.0000", "4"}})
+	check.Equal(t, labels(t, "comp", "funda"), [][]string{{"at", "Assets - Total"}, {"gvkey", duck.Null}})
 }
 
 func TestViewsOfDB2PQsFiles(t *testing.T) {
 	box := rig.Offline(t)
-	must(t, os.CopyFS(box.DataDir, os.DirFS("../repo/testdata/db2pq-repo")))
+	check.Must(t, os.CopyFS(box.DataDir, os.DirFS("../repo/testdata/db2pq-repo")))
 	load(t, box, "crsp")
-	equal(t, views(t), "crsp.dsi")
+	check.Equal(t, views(t), "crsp.dsi")
 	load(t, box)
-	equal(t, views(t), "comp.company comp.undated crsp.dsi")
-	equal(t, duck.Query(t, "FROM crsp.dsi"), duck.Rows(t, box.Data("crsp/dsi.parquet")))
+	check.Equal(t, views(t), "comp.company comp.undated crsp.dsi")
+	check.Equal(t, duck.Query(t, "FROM crsp.dsi"), duck.Rows(t, box.Data("crsp/dsi.parquet")))
 }
 
 func TestNothingToView(t *testing.T) {
 	box := rig.Offline(t)
 	result := box.OK("pqrepo sql")
-	equal(t, result.Stdout, "")
-	contains(t, result.Stderr, "found no tables")
+	check.Equal(t, result.Stdout, "")
+	check.Contains(t, result.Stderr, "found no tables")
 	box.Fails(1, "pqrepo sql --data-dir missing", "does not exist")
 	box.Fails(1, "pqrepo sql crsp", "there is no crsp")
 }
@@ -96,17 +97,17 @@ func TestTextStaysTextInSQL(t *testing.T) {
 	put(t, box, "s", "bytes", "", column{"c", "nul\x00 latin\xe9"})
 	addLookalikes(t, box)
 
-	equal(t, load(t, box).Stderr, "")
+	check.Equal(t, load(t, box).Stderr, "")
 	for _, text := range awkward {
-		equal(t, duck.Query(t, "FROM "+quoted(text)+"."+quoted(text)), [][]string{{text}})
+		check.Equal(t, duck.Query(t, "FROM "+quoted(text)+"."+quoted(text)), [][]string{{text}})
 		label := text
 		if strings.Contains(text, "\r\n") {
 			label = duck.Null // DuckDB's shell could not name the column
 		}
-		equal(t, labels(t, text, text), [][]string{{text, label}})
-		equal(t, duck.Value(t, "SELECT comment FROM duckdb_views() WHERE view_name = ?", text), text)
+		check.Equal(t, labels(t, text, text), [][]string{{text, label}})
+		check.Equal(t, duck.Value(t, "SELECT comment FROM duckdb_views() WHERE view_name = ?", text), text)
 	}
-	equal(t, labels(t, "s", "bytes"), [][]string{{"c", "nul\uFFFD latin\uFFFD"}})
+	check.Equal(t, labels(t, "s", "bytes"), [][]string{{"c", "nul\uFFFD latin\uFFFD"}})
 }
 
 func TestAwkwardFolders(t *testing.T) {
@@ -114,10 +115,10 @@ func TestAwkwardFolders(t *testing.T) {
 		t.Run(folder, func(t *testing.T) {
 			box := rig.Offline(t)
 			put(t, box, "s", "t", "", column{name: "c"})
-			must(t, os.CopyFS(box.Path(`back_slash[1]`), os.DirFS(box.DataDir)))
+			check.Must(t, os.CopyFS(box.Path(`back_slash[1]`), os.DirFS(box.DataDir)))
 			moveRepository(t, box, folder)
 			load(t, box)
-			equal(t, duck.Query(t, "FROM s.t"), [][]string{{"c"}})
+			check.Equal(t, duck.Query(t, "FROM s.t"), [][]string{{"c"}})
 		})
 	}
 }
@@ -140,10 +141,10 @@ func TestNamesThatAreTaken(t *testing.T) {
 		put(t, box, "s", "T", "", column{name: "s.T"})
 		want["s.t_2"], want["s.t_3"] = "S.t", "s.T"
 	}
-	contains(t, load(t, box).Stderr, "top is the view main.top_1", `"Temp".t is the view "Temp_".t`)
-	equal(t, len(strings.Fields(views(t))), len(want))
+	check.Contains(t, load(t, box).Stderr, "top is the view main.top_1", `"Temp".t is the view "Temp_".t`)
+	check.Equal(t, len(strings.Fields(views(t))), len(want))
 	for view, value := range want {
-		equal(t, duck.Value(t, "FROM "+view), value)
+		check.Equal(t, duck.Value(t, "FROM "+view), value)
 	}
 }
 
@@ -161,10 +162,10 @@ func TestLabelsFollowRenamedColumns(t *testing.T) {
 		put(t, box, "s", fmt.Sprint("t", i), "", columns...)
 	}
 	put(t, box, "s", "clash", "", column{name: "c1"}, column{name: ""})
-	contains(t, load(t, box).Stderr, "skipped s.clash")
+	check.Contains(t, load(t, box).Stderr, "skipped s.clash")
 	for i := range tables {
 		for _, labelled := range labels(t, "s", fmt.Sprint("t", i)) {
-			equal(t, labelled[1], "of "+duck.Value(t, fmt.Sprintf("SELECT %s FROM s.t%d", quoted(labelled[0]), i)))
+			check.Equal(t, labelled[1], "of "+duck.Value(t, fmt.Sprintf("SELECT %s FROM s.t%d", quoted(labelled[0]), i)))
 		}
 	}
 }
@@ -173,7 +174,7 @@ func TestPathsAreAbsolute(t *testing.T) {
 	box := rig.Offline(t)
 	put(t, box, "s", "t", "", column{name: "c"})
 	relative, err := filepath.Rel(box.Dir, box.DataDir)
-	must(t, err)
+	check.Must(t, err)
 	load(t, box, "--data-dir", relative)
-	equal(t, duck.Value(t, "FROM s.t"), "c")
+	check.Equal(t, duck.Value(t, "FROM s.t"), "c")
 }

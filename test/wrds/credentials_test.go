@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/pgtest"
 	"github.com/pqpipe/pqpipe/test/rig"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
@@ -20,7 +21,7 @@ func TestAwkwardPasswordsWorkFromEverySource(t *testing.T) {
 			WRDS_PASSWORD=$1 wrdsauth save -v; rm .env
 			pgplan -v --wrds crsp.dsi; wrdsauth conninfo; psql -Xw "$(wrdsauth conninfo)" -c 'SELECT 1'`, password).String())
 	}
-	equal(t, "failed logins", wrds.Failures(), 0)
+	check.Is(t, "failed logins", wrds.Failures(), 0)
 }
 
 func TestADoubtfulPasswordIsRefusedBeforeAnyLogin(t *testing.T) {
@@ -29,7 +30,7 @@ func TestADoubtfulPasswordIsRefusedBeforeAnyLogin(t *testing.T) {
 	discreet(t, box.Fails(1, "pgplan --wrds crsp.dsi", ".env, line 2", "single quotes").Stderr)
 	box.WriteFile(pgpass(box), strings.Replace(wrds.Entry("X"), "X", "s3cret:1", 1))
 	discreet(t, box.Fails(1, "pgplan --wrds crsp.dsi", ".pgpass, line 1", `\:`).Stderr)
-	equal(t, "connections", wrds.Dials(), 0)
+	check.Is(t, "connections", wrds.Dials(), 0)
 
 	wrds.SignIn(box)
 	box.OK("pgplan --wrds crsp.dsi") // which does not need the faulty line of .env
@@ -38,9 +39,9 @@ func TestADoubtfulPasswordIsRefusedBeforeAnyLogin(t *testing.T) {
 func TestALoosePasswordFileIsIgnored(t *testing.T) {
 	wrds, box := signedIn(t)
 	box.Fails(1, "chmod 644 ~/.pgpass; pgplan --wrds crsp.dsi", "is ignored", "chmod 0600 "+pgpass(box))
-	equal(t, "connections", wrds.Dials(), 0)
+	check.Is(t, "connections", wrds.Dials(), 0)
 	box.Setenv("WRDS_PASSWORD=" + wrdstest.Password)
-	contains(t, box.OK("pgplan --wrds crsp.dsi").Stderr, "chmod 0600")
+	check.Contains(t, box.OK("pgplan --wrds crsp.dsi").Stderr, "chmod 0600")
 }
 
 func TestWRDSIgnoresTheLocalServersVariables(t *testing.T) {
@@ -51,7 +52,7 @@ func TestWRDSIgnoresTheLocalServersVariables(t *testing.T) {
 	box.WriteFile(box.Home+"/.postgresql/root.crt", "for the local server")
 	box.OK("pgplan --wrds crsp.dsi | pgarrow --wrds | arrowpq")
 	box.Fails(1, "rm ~/.pgpass; WRDS_PASSWORD= pgplan --wrds crsp.dsi", "none is set")
-	equal(t, "failed logins", wrds.Failures(), 0)
+	check.Is(t, "failed logins", wrds.Failures(), 0)
 }
 
 func TestWRDSPasswordGoesToWRDSAlone(t *testing.T) {
@@ -68,14 +69,14 @@ func TestNoPlainTCP(t *testing.T) {
 	for _, mode := range []string{"disable", "allow", "prefer"} {
 		box.Fails(1, "WRDS_SSLMODE="+mode+" pgplan --wrds crsp.dsi", "TLS only")
 	}
-	equal(t, "a password arrived", strings.Contains(plain.Log(), "authentication failed"), false)
+	check.Is(t, "a password arrived", strings.Contains(plain.Log(), "authentication failed"), false)
 }
 
 func TestVerifyFull(t *testing.T) {
 	wrds, box := signedIn(t)
 	box.WriteFile(".env", "WRDS_SSLMODE=verify-full\n")
 	box.Fails(1, "wrdsauth check", "certificate", "no password was sent")
-	equal(t, "logins", wrds.Logins(), 0)
+	check.Is(t, "logins", wrds.Logins(), 0)
 	box.WriteFile(box.Home+"/.postgresql/root.crt", string(wrds.Certificate.CertPEM))
 	box.Setenv("TYPED=" + wrdstest.Password)
 	box.OK(`PGPASSWORD=$TYPED wrdsauth check -d "port=$WRDS_PORT user=ann dbname=wrds sslmode=verify-full"`)
@@ -91,7 +92,7 @@ func TestASlowLoginMentionsDuo(t *testing.T) {
 	box.Setenv(fmt.Sprint("WRDS_PORT=", silent.Addr().(*net.TCPAddr).Port), "WRDS_ID=ann", "WRDS_PASSWORD=s3cret")
 	run := onTerminal(t, box, "wrdsauth check")
 	run.answer("a Duo push may be waiting", ctrlC)
-	contains(t, run.finish(1), "interrupted")
+	check.Contains(t, run.finish(1), "interrupted")
 }
 
 // Each way of naming the server must reach the database and role that psql reaches.
@@ -111,6 +112,6 @@ func TestSameLoginAsPsql(t *testing.T) {
 		`$run -d "host=127.0.0.1,localhost port=$WRDS_PORT,$PGPORT"`,
 	} {
 		want := box.OK(`run="psql -XwAt"; `+way+` -c "$1"`, query).Stdout
-		contains(t, box.OK(`run=pgarrow; `+way+` -c "$1"`, query).Stdout, strings.TrimSpace(want))
+		check.Contains(t, box.OK(`run=pgarrow; `+way+` -c "$1"`, query).Stdout, strings.TrimSpace(want))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
 )
@@ -20,9 +21,9 @@ func TestLoginsOfAnUpdate(t *testing.T) {
 	update := func(files, logins int) {
 		t.Helper()
 		dials, before := wrds.Dials(), wrds.Logins()
-		equal(t, "files written", strings.Count(box.OK("wrds-update-pq --list tables.txt").Stdout, "\n"), files)
-		equal(t, "logins", wrds.Logins()-before, logins)
-		equal(t, "connections", wrds.Dials()-dials, logins)
+		check.Is(t, "files written", strings.Count(box.OK("wrds-update-pq --list tables.txt").Stdout, "\n"), files)
+		check.Is(t, "logins", wrds.Logins()-before, logins)
+		check.Is(t, "connections", wrds.Dials()-dials, logins)
 	}
 	update(23, 2)
 	update(0, 1)
@@ -31,7 +32,7 @@ func TestLoginsOfAnUpdate(t *testing.T) {
 
 	before := wrds.Logins()
 	onTerminal(t, box, "wrds-update-pq --list tables.txt").finish(0)
-	equal(t, "logins on a terminal", wrds.Logins()-before, 1)
+	check.Is(t, "logins on a terminal", wrds.Logins()-before, 1)
 }
 
 func TestAWrongPasswordIsTriedOnce(t *testing.T) {
@@ -46,27 +47,27 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 		"pgarrow --wrds -j 4 < plans.sql | arrowpq",
 	} {
 		discreet(t, box.Fails(1, script, "authentication failed", ".pgpass, line 1", "wrdsauth save").Stderr)
-		equal(t, "failed logins after "+script, wrds.Failures(), i+1)
+		check.Is(t, "failed logins after "+script, wrds.Failures(), i+1)
 	}
-	equal(t, "files", saved(box), "")
+	check.Is(t, "files", saved(box), "")
 }
 
 func TestAnUnsubscribedViewIsNamedAndTheRestGoOn(t *testing.T) {
 	_, box := signedIn(t)
 	box.Fails(1, "wrds-pg-to-pq comp.g_funda crsp.dsii crsp.dsi", "comp.g_funda", "not subscribed", "crsp.dsii")
-	equal(t, "files", saved(box), "crsp/dsi.parquet")
+	check.Is(t, "files", saved(box), "crsp/dsi.parquet")
 	box.Fails(1, "echo 'SELECT * FROM comp.g_funda' | wrds-sql-to-pq -o g.parquet", "not subscribed")
-	equal(t, "g.parquet exists", exists(box.Path("g.parquet")), false)
+	check.Is(t, "g.parquet exists", exists(box.Path("g.parquet")), false)
 }
 
 func TestExportScripts(t *testing.T) {
 	_, box := signedIn(t)
-	equal(t, "stdout", box.OK("wrds-pg-to-pq comp.company --keep '^(gvkey|at)$'").Stdout, box.Data("comp/company.parquet")+"\n")
-	equal(t, "stamp", box.OK("pqmeta get comp.company").Stdout, "Company (Updated 2026-01-07)\n")
-	contains(t, box.OK("pqmeta show comp.company").Stdout, "Assets - Total")
+	check.Is(t, "stdout", box.OK("wrds-pg-to-pq comp.company --keep '^(gvkey|at)$'").Stdout, box.Data("comp/company.parquet")+"\n")
+	check.Is(t, "stamp", box.OK("pqmeta get comp.company").Stdout, "Company (Updated 2026-01-07)\n")
+	check.Contains(t, box.OK("pqmeta show comp.company").Stdout, "Assets - Total")
 
 	box.WriteFile("q.sql", "SELECT 'rows: ' || count(*) AS n FROM crsp.dsf;\n")
-	contains(t, box.OK("wrds-sql-to-pq q.sql --as my.count; pqarrow my.count").Stdout, "rows: 1000")
+	check.Contains(t, box.OK("wrds-sql-to-pq q.sql --as my.count; pqarrow my.count").Stdout, "rows: 1000")
 }
 
 func TestAPlanForAnotherServerIsRefused(t *testing.T) {
@@ -75,8 +76,8 @@ func TestAPlanForAnotherServerIsRefused(t *testing.T) {
 	box.DB.Exec(t, "CREATE SCHEMA crsp; CREATE TABLE crsp.stocknames AS SELECT 1 AS permno, 'old' AS comnam")
 	box.Fails(1, "pgplan --wrds crsp.stocknames | pgarrow | arrowpq", "--wrds")
 	box.Fails(1, "pgplan crsp.stocknames | pgarrow --wrds | arrowpq", "--any-source")
-	equal(t, "files", saved(box), "")
-	equal(t, "logins", wrds.Logins(), 1)
+	check.Is(t, "files", saved(box), "")
+	check.Is(t, "logins", wrds.Logins(), 1)
 	box.OK("pgplan --host localhost crsp.stocknames | pgarrow --host 127.0.0.1 | arrowpq")
 }
 
@@ -88,6 +89,6 @@ func TestJobsShrinkToTheConnectionLimit(t *testing.T) {
 	wrds.Publish(t, "big", "SELECT n, repeat('x', 200) AS filler FROM generate_series(1, 30000) n", "")
 	wrds.DB.Exec(t, "ALTER ROLE ann CONNECTION LIMIT 2")
 	box.OK("wrds-pg-to-pq crsp.big -j 6")
-	contains(t, box.OK("pqrepo list --json").Stdout, "30000")
-	contains(t, wrds.DB.Server.Log(), "too many connections for role")
+	check.Contains(t, box.OK("pqrepo list --json").Stdout, "30000")
+	check.Contains(t, wrds.DB.Server.Log(), "too many connections for role")
 }

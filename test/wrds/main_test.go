@@ -50,22 +50,6 @@ func asBob(t *testing.T, db *pgtest.Database) *rig.Sandbox {
 
 func pgpass(box *rig.Sandbox) string { return filepath.Join(box.Home, ".pgpass") }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %#v, want %#v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 // discreet fails if text shows the word that all the tests' passwords hold.
 func discreet(t *testing.T, text string) {
 	t.Helper()

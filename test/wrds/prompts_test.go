@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
 )
 
@@ -24,9 +25,9 @@ func TestFirstRunAsksOnceAndSaves(t *testing.T) {
 		run.answer(askID, " ann \n")
 		run.answer(askPassword, wrdstest.Password+"\n")
 		run.answer(askSave, "\n")
-		contains(t, run.finish(0), "WRDS_ID=ann")
-		equal(t, "files", saved(box), "crsp/dsi.parquet")
-		equal(t, ".pgpass", box.ReadFile(pgpass(box)), wrds.Entry(wrdstest.Password))
+		check.Contains(t, run.finish(0), "WRDS_ID=ann")
+		check.Is(t, "files", saved(box), "crsp/dsi.parquet")
+		check.Is(t, ".pgpass", box.ReadFile(pgpass(box)), wrds.Entry(wrdstest.Password))
 		onTerminal(t, box, script).finish(0)
 	}
 }
@@ -39,8 +40,8 @@ func TestAnUnsavedPasswordServesTheWholeScript(t *testing.T) {
 	run.answer(askSave, "perhaps\n")
 	run.answer(askSave, "No\n")
 	run.finish(0)
-	equal(t, "files", saved(box), "my/dsi.parquet")
-	equal(t, "files that hold the password", box.Run(`grep -rl s3cret . ~ "$TMPDIR" "$DATA_DIR"`).Stdout, "")
+	check.Is(t, "files", saved(box), "my/dsi.parquet")
+	check.Is(t, "files that hold the password", box.Run(`grep -rl s3cret . ~ "$TMPDIR" "$DATA_DIR"`).Stdout, "")
 }
 
 func TestNoCommandLineHoldsAPassword(t *testing.T) {
@@ -60,7 +61,7 @@ func TestNoCommandLineHoldsAPassword(t *testing.T) {
 			ours += line
 		}
 	}
-	contains(t, ours, "pgarrow")
+	check.Contains(t, ours, "pgarrow")
 	discreet(t, ours)
 	holder.Close(t.Context())
 	run.finish(0)
@@ -70,9 +71,9 @@ func TestAWrongTypedPasswordIsTriedOnce(t *testing.T) {
 	wrds, box := newcomer(t)
 	run := onTerminal(t, box, "wrds-update-pq --wrds-id ann crsp.dsi crsp.dsf")
 	run.answer(askPassword, "s3cret typo\n")
-	contains(t, run.finish(1), "authentication failed")
-	equal(t, "connections", wrds.Dials(), 1)
-	equal(t, ".pgpass exists", exists(pgpass(box)), false)
+	check.Contains(t, run.finish(1), "authentication failed")
+	check.Is(t, "connections", wrds.Dials(), 1)
+	check.Is(t, ".pgpass exists", exists(pgpass(box)), false)
 }
 
 func TestWRDSPasswordIsOfferedOnce(t *testing.T) {
@@ -82,13 +83,13 @@ func TestWRDSPasswordIsOfferedOnce(t *testing.T) {
 	run := onTerminal(t, box, "wrds-pg-to-pq crsp.dsi; wrds-pg-to-pq crsp.dsi")
 	run.answer(askCopy, "n\n")
 	run.finish(0)
-	equal(t, "logins of three runs", wrds.Logins(), 6)
-	equal(t, ".pgpass exists", exists(pgpass(box)), false)
+	check.Is(t, "logins of three runs", wrds.Logins(), 6)
+	check.Is(t, ".pgpass exists", exists(pgpass(box)), false)
 
 	run = onTerminal(t, box, "wrdsauth setup")
 	run.answer(askCopy, "y\n")
 	run.finish(0)
-	equal(t, ".pgpass", box.ReadFile(pgpass(box)), wrds.Entry(wrdstest.Password))
+	check.Is(t, ".pgpass", box.ReadFile(pgpass(box)), wrds.Entry(wrdstest.Password))
 }
 
 func TestNobodyIsAskedWithoutATerminal(t *testing.T) {
@@ -97,8 +98,8 @@ func TestNobodyIsAskedWithoutATerminal(t *testing.T) {
 		box.Fails(1, "yes ann | "+command, "no WRDS ID", "WRDS_ID=")
 		box.Fails(1, "yes s3cret | WRDS_ID=ann "+command, "none is set", "WRDS_PASSWORD")
 	}
-	contains(t, onTerminal(t, box, "set -m; wrds-update-pq crsp.dsi & wait $!").finish(1), "no WRDS ID")
-	equal(t, "connections", wrds.Dials(), 0)
+	check.Contains(t, onTerminal(t, box, "set -m; wrds-update-pq crsp.dsi & wait $!").finish(1), "no WRDS ID")
+	check.Is(t, "connections", wrds.Dials(), 0)
 }
 
 func TestCtrlCRestoresTheEcho(t *testing.T) {
@@ -110,7 +111,7 @@ func TestCtrlCRestoresTheEcho(t *testing.T) {
 			t.Errorf("%s left the echo off:\n%s", command, screen)
 		}
 	}
-	equal(t, "connections", wrds.Dials(), 0)
+	check.Is(t, "connections", wrds.Dials(), 0)
 }
 
 func TestALocalServerGetsTheSameHelp(t *testing.T) {
@@ -132,5 +133,5 @@ func TestAMirrorKeepsItsTwoPasswordsApart(t *testing.T) {
 	run.answer(askPassword, wrdstest.Password+"\n")
 	run.answer(askSave, "n\n")
 	run.finish(0)
-	equal(t, "rows", local.Value(t, "SELECT count(*) FROM crsp.dsi"), "20")
+	check.Is(t, "rows", local.Value(t, "SELECT count(*) FROM crsp.dsi"), "20")
 }

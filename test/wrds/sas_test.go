@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
 )
@@ -18,18 +19,18 @@ func TestSASStampsOverOneLogin(t *testing.T) {
 		"comp.company --use-sas --sas-schema compd --sas-encoding wlatin1\n")
 
 	box.OK("wrds-update-pq --list tables.txt")
-	equal(t, "stamps", box.OK("pqmeta get crsp.stocknames; pqmeta get crsp.dsi; pqmeta get comp.company").Stdout,
+	check.Is(t, "stamps", box.OK("pqmeta get crsp.stocknames; pqmeta get crsp.dsi; pqmeta get comp.company").Stdout,
 		"Last modified: 01/17/2023 18:28:41\nLast modified: 02/03/2024 04:05:06\nLast modified: 11/26/2025 01:40:41\n")
-	equal(t, "SSH logins", cloud.Dials(), 1)
-	equal(t, "database logins", wrds.Logins(), 2)
-	contains(t, cloud.Programs()[0], "data=crsp.dsi(encoding='utf-8');", "data=compd.company(encoding='wlatin1');")
+	check.Is(t, "SSH logins", cloud.Dials(), 1)
+	check.Is(t, "database logins", wrds.Logins(), 2)
+	check.Contains(t, cloud.Programs()[0], "data=crsp.dsi(encoding='utf-8');", "data=compd.company(encoding='wlatin1');")
 
-	equal(t, "written when all is current", box.OK("wrds-update-pq --list tables.txt").Stdout, "")
+	check.Is(t, "written when all is current", box.OK("wrds-update-pq --list tables.txt").Stdout, "")
 	cloud.SetModified("crsp.dsi", "02/03/2024 04:05:07")
-	equal(t, "written after a change", box.OK("wrds-update-pq --list tables.txt").Stdout, box.Data("crsp/dsi.parquet")+"\n")
+	check.Is(t, "written after a change", box.OK("wrds-update-pq --list tables.txt").Stdout, box.Data("crsp/dsi.parquet")+"\n")
 
 	box.OK("wrds-update-pq ff.factors_daily; pgplan --wrds --names --list tables.txt")
-	equal(t, "SSH logins after runs that need none", cloud.Dials(), 3)
+	check.Is(t, "SSH logins after runs that need none", cloud.Dials(), 3)
 }
 
 func TestATableThatSASLacksIsNotCurrent(t *testing.T) {
@@ -39,8 +40,8 @@ func TestATableThatSASLacksIsNotCurrent(t *testing.T) {
 	wrds.Publish(t, "x); endsas", "SELECT 1 AS n", "")
 	box.OK("wrds-update-pq crsp.dsi")
 	box.Fails(1, `wrds-update-pq --use-sas crsp.dsi 'crsp."x); endsas"' crsp.dsf`, "SAS does not list CRSP.DSI", "not a valid SAS name", "2 failed")
-	equal(t, "files", saved(box), "crsp/dsf.parquet crsp/dsi.parquet")
-	equal(t, "the bad name reached SAS", strings.Contains(cloud.Programs()[0], "endsas"), false)
+	check.Is(t, "files", saved(box), "crsp/dsf.parquet crsp/dsi.parquet")
+	check.Is(t, "the bad name reached SAS", strings.Contains(cloud.Programs()[0], "endsas"), false)
 }
 
 func TestSASStampsOnlyWRDSTables(t *testing.T) {
@@ -57,13 +58,13 @@ func TestDuoAsksOnATerminalAndNeverUnderCron(t *testing.T) {
 	cloud.SetModified("crsp.dsi", "01/17/2023 18:28:41")
 	cloud.MakeDuoAsk()
 	box.Fails(1, "DISPLAY=:99 wrds-update-pq --use-sas crsp.dsi", "Permission denied", "only on a terminal")
-	contains(t, onTerminal(t, box, "set -m; wrds-update-pq --use-sas crsp.dsi & wait $!").finish(1), "Permission denied")
-	equal(t, "files", saved(box), "")
+	check.Contains(t, onTerminal(t, box, "set -m; wrds-update-pq --use-sas crsp.dsi & wait $!").finish(1), "Permission denied")
+	check.Is(t, "files", saved(box), "")
 
 	run := onTerminal(t, box, "wrds-update-pq --use-sas crsp.dsi")
 	run.answer(wrdstest.DuoPrompt, wrdstest.DuoAnswer+"\n")
 	run.finish(0)
-	equal(t, "files", saved(box), "crsp/dsi.parquet")
+	check.Is(t, "files", saved(box), "crsp/dsi.parquet")
 }
 
 func TestSSHFailuresAreExplained(t *testing.T) {

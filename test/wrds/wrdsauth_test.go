@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
 	"github.com/pqpipe/pqpipe/test/wrdstest"
 )
@@ -18,18 +19,18 @@ func TestSaveFindCheckRemove(t *testing.T) {
 	box.Fails(1, "wrdsauth check", "none is set", "wrdsauth setup")
 	box.Fails(1, "wrdsauth save", "--password-stdin")
 	box.Fails(1, "printf 'a\\nb\\n' | wrdsauth save --password-stdin", "one line")
-	equal(t, "connections without a password", wrds.Dials(), 0)
+	check.Is(t, "connections without a password", wrds.Dials(), 0)
 
 	discreet(t, box.Fails(1, "echo s3cret | wrdsauth save --password-stdin", "authentication failed", "lock the account").Stderr)
-	equal(t, "failed logins", wrds.Failures(), 1)
-	equal(t, ".pgpass after a wrong password", box.ReadFile(pgpass(box)), first+last)
+	check.Is(t, "failed logins", wrds.Failures(), 1)
+	check.Is(t, ".pgpass after a wrong password", box.ReadFile(pgpass(box)), first+last)
 
 	discreet(t, box.OK(`printf '%s\r\n' "$TYPED" | wrdsauth save --password-stdin -v; wrdsauth find -v; wrdsauth check -v`).String())
-	equal(t, ".pgpass", box.ReadFile(pgpass(box)), first+last+wrds.Entry(wrdstest.Password))
-	equal(t, "psql's login", box.OK(`export PGPASSWORD=local; psql -XwAt "$(wrdsauth conninfo)" -c 'SELECT user'`).Stdout, "ann\n")
+	check.Is(t, ".pgpass", box.ReadFile(pgpass(box)), first+last+wrds.Entry(wrdstest.Password))
+	check.Is(t, "psql's login", box.OK(`export PGPASSWORD=local; psql -XwAt "$(wrdsauth conninfo)" -c 'SELECT user'`).Stdout, "ann\n")
 
 	box.OK("wrdsauth remove")
-	equal(t, ".pgpass after remove", box.ReadFile(pgpass(box)), first+last)
+	check.Is(t, ".pgpass after remove", box.ReadFile(pgpass(box)), first+last)
 	box.Fails(1, "wrdsauth find")
 	box.Fails(1, "wrdsauth remove --wrds-id bob", "line 3", "serves other logins")
 }
@@ -39,17 +40,17 @@ func TestSavedEntryWinsOverAWildcardInAReadOnlyFile(t *testing.T) {
 	box.WriteFile(pgpass(box), "*:*:*:*:local\n")
 	box.Setenv("WRDS_USER=ann", "WRDS_PASSWORD="+wrdstest.Password)
 	box.OK("chmod 0400 ~/.pgpass; wrdsauth save; WRDS_PASSWORD= wrdsauth check")
-	equal(t, ".pgpass", box.ReadFile(pgpass(box)), wrds.Entry(wrdstest.Password)+"*:*:*:*:local\n")
+	check.Is(t, ".pgpass", box.ReadFile(pgpass(box)), wrds.Entry(wrdstest.Password)+"*:*:*:*:local\n")
 	info, _ := os.Stat(pgpass(box))
-	equal(t, "mode", info.Mode().Perm(), 0o600)
-	equal(t, "files in HOME", fmt.Sprint(box.Files(box.Home)), "[.pgpass]")
+	check.Is(t, "mode", info.Mode().Perm(), 0o600)
+	check.Is(t, "files in HOME", fmt.Sprint(box.Files(box.Home)), "[.pgpass]")
 }
 
 func TestOrderOfIDs(t *testing.T) {
 	box := rig.Offline(t)
 	box.Fails(1, "wrdsauth id", "WRDS_ID=")
 	box.OK(`echo "$WRDS_HOST:$WRDS_PORT:wrds:saved:pw" > ~/.pgpass; chmod 600 ~/.pgpass`)
-	equal(t, "IDs", box.OK(`wrdsauth id
+	check.Is(t, "IDs", box.OK(`wrdsauth id
 		export WRDS_USER=user; wrdsauth id
 		echo WRDS_ID=file > .env; mkdir below; cd below; wrdsauth id
 		export WRDS_ID=variable; wrdsauth id; wrdsauth id --wrds-id flag`).Stdout, "saved\nuser\nfile\nvariable\nflag\n")
@@ -68,7 +69,7 @@ func TestSaveForALocalServer(t *testing.T) {
 func TestAnUntriedPasswordIsNotSaved(t *testing.T) {
 	box := rig.New(t)
 	box.Fails(1, `echo s3cret | wrdsauth save --password-stdin -U "$PGUSER"`, "without a password")
-	equal(t, ".pgpass exists", exists(pgpass(box)), false)
+	check.Is(t, ".pgpass exists", exists(pgpass(box)), false)
 }
 
 func TestAProjectCannotCollectAPassword(t *testing.T) {
@@ -77,5 +78,5 @@ func TestAProjectCannotCollectAPassword(t *testing.T) {
 	box.Setenv("WRDS_ID=ann", "WRDS_PASSWORD="+wrdstest.Password)
 	box.WriteFile(".env", "PGPASSFILE=notes.txt\n")
 	box.Fails(1, "wrdsauth save", "will not change")
-	equal(t, "notes.txt exists", exists(box.Path("notes.txt")), false)
+	check.Is(t, "notes.txt exists", exists(box.Path("notes.txt")), false)
 }
