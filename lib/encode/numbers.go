@@ -172,7 +172,7 @@ func (t *Target) appendFloat(out []byte, value float64) ([]byte, error) {
 	switch narrow := float64(float32(value)); {
 	case t.Kind == coltype.Float64:
 		return binary.BigEndian.AppendUint64(out, math.Float64bits(value)), nil
-	case t.Kind == coltype.Float32 && (narrow == value || math.IsNaN(value) || t.Round && !math.IsInf(narrow, 0)):
+	case t.Kind == coltype.Float32 && (narrow == value || math.IsNaN(value) || t.Round && narrow != 0 && !math.IsInf(narrow, 0)):
 		return binary.BigEndian.AppendUint32(out, math.Float32bits(float32(value))), nil
 	case !t.Kind.IsFloat() && value == math.Trunc(value) && value >= -1<<63 && value < 1<<63:
 		return t.appendInteger(out, int64(value))

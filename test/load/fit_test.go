@@ -92,6 +92,8 @@ func TestTypeAndRename(t *testing.T) {
 	expect(t, box, "TABLE t", "1.3|1969-12-31 23:59:59|10.0.0.1|0.1")
 	refused(t, box, "SELECT 1 AS xmin", "--table t", "system column", "--rename xmin=")
 	refused(t, box, "SELECT 1.5 AS n", "--table t --type n=int32", `column "n", row 1: 1.5 does not fit`)
+	refused(t, box, "SELECT 1e-60::float8 AS f", "--table t --type f=real", "1e-60 does not fit")
+	refused(t, box, "SELECT 1e60::float8 AS f", "--table t --type f=real", "1e+60 does not fit")
 	refused(t, box, "SELECT 1 AS n", "--table t --type 'n=int); DROP TABLE t; --'", "no type")
 	refused(t, box, "SELECT 1 AS name", "--table t --type nme=text", "did you mean name?")
 	refused(t, box, "SELECT 1 AS n", "--table $(printf 'n%.0s' {1..64})", "only 63", "--table")
