@@ -11,10 +11,10 @@ linters:
     depguard:
       rules:
         light-binaries:
-          files: ["$all", "!$test", "!**/lib/pqread/**", "!${config-path}/test/**"]
+          files: ["$all", "!$test", "!${config-path}/test/**"]
           deny:
             - pkg: github.com/apache/arrow-go/v18/parquet/pqarrow
-              desc: it links in gRPC, so only lib/pqread may use it
+              desc: it links in gRPC; use lib/pqread and lib/pqwrite
     gocritic:
       disabled-checks: [ifElseChain, singleCaseSwitch]
     staticcheck:
