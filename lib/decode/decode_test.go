@@ -73,7 +73,7 @@ func rowOf(l *Layout, text string, sent []byte, isList bool) []byte {
 }
 
 // allCases returns every cast that is allowed, on the binary wire and on the text one.
-func allCases(t testing.TB, badValues string) (cases [][2]conversionCase) {
+func allCases(t testing.TB, badValues string) (cases [][3]conversionCase) {
 	rules, err := recipe.Conversion{TZ: "America/New_York", BadValues: badValues}.Rules()
 	if err != nil {
 		t.Fatal(err)
@@ -88,38 +88,38 @@ func allCases(t testing.TB, badValues string) (cases [][2]conversionCase) {
 				}
 				schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrowtype.Of(target), Nullable: true}}, nil)
 				sent, _ := hex.DecodeString(from.sent)
-				var pair [2]conversionCase
-				for i, wire := range []Wire{Binary, Text} {
+				var wires [3]conversionCase
+				for i, wire := range []Wire{Binary, Text, Trimmed} {
 					l := NewLayout(schema, []Column{{Name: "v", Source: source, Target: target}}, rules, wire)
 					l.rowWidth = batchBytes // which makes its batches small
-					pair[i] = conversionCase{from.spelling + brackets + " to " + to.spelling + " as " + wire.String(), l, rowOf(l, from.text, sent, source.Array)}
+					wires[i] = conversionCase{from.spelling + brackets + " to " + to.spelling + " as " + wire.String(), l, rowOf(l, from.text, sent, source.Array)}
 				}
-				cases = append(cases, pair)
+				cases = append(cases, wires)
 			}
 		}
 	}
 	return cases
 }
 
-func TestBothWiresGiveTheSameArrow(t *testing.T) {
-	for _, pair := range allCases(t, "null") {
-		var records [2]arrow.RecordBatch
-		for i, c := range pair {
+func TestAllWiresGiveTheSameArrow(t *testing.T) {
+	for _, wires := range allCases(t, "null") {
+		var records [3]arrow.RecordBatch
+		for i, c := range wires {
 			batch := c.layout.NewBatch()
 			if err := batch.Add(c.row); err != nil {
 				t.Fatalf("%s: %v", c.name, err)
 			}
 			records[i] = batch.Record()
 		}
-		if c := pair[0].layout.conversions[0]; !array.RecordEqual(records[0], records[1]) || c.source == c.target && records[0].Column(0).IsNull(0) {
-			t.Errorf("%s: %v, and as text: %v", pair[0].name, records[0].Column(0), records[1].Column(0))
+		if c := wires[0].layout.conversions[0]; !array.RecordEqual(records[0], records[1]) || !array.RecordEqual(records[0], records[2]) || c.source == c.target && records[0].Column(0).IsNull(0) {
+			t.Errorf("%s: %v, and as text: %v and %v", wires[0].name, records[0].Column(0), records[1].Column(0), records[2].Column(0))
 		}
 	}
 }
 
 func TestDecodingAllocatesNothing(t *testing.T) {
-	for _, pair := range allCases(t, "null") {
-		for _, c := range pair {
+	for _, wires := range allCases(t, "null") {
+		for _, c := range wires {
 			if kind := c.layout.conversions[0].target.Kind; (kind == coltype.JSON || kind == coltype.JSONB) && kind != c.layout.conversions[0].source.Kind {
 				continue // encoding/json allocates the error for what is not JSON
 			}
@@ -140,8 +140,8 @@ func TestDecodingAllocatesNothing(t *testing.T) {
 }
 
 func TestARowCutShortIsRefused(t *testing.T) {
-	for _, pair := range allCases(t, "null")[:40] {
-		for _, c := range pair {
+	for _, wires := range allCases(t, "null")[:40] {
+		for _, c := range wires {
 			for size := range len(c.row) {
 				if err := c.layout.NewBatch().Add(bytes.Clone(c.row[:size])); err == nil {
 					t.Errorf("%s: %q passed", c.name, c.row[:size])
@@ -163,8 +163,8 @@ func (c conversionCase) survives(t *testing.T, row []byte) {
 func TestDamagedRowsCauseNoPanic(t *testing.T) {
 	const bytesOfNote = "\x00\x01\x7f\x80\xc0\xff09-.e \",{}\\"
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, pair := range allCases(t, "fail") {
-		for _, c := range pair {
+	for _, wires := range allCases(t, "fail") {
+		for _, c := range wires {
 			for range 40 {
 				row := bytes.Clone(c.row)
 				for range 1 + random.IntN(3) {

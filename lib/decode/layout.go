@@ -20,8 +20,8 @@ type Wire int
 // The wires.
 const (
 	Binary  Wire = iota
-	Text         // CSV, with dates as day numbers
-	Trimmed      // Text without the trailing zeros of numerics, at some cost to the server
+	Text         // CSV
+	Trimmed      // Text with dates as day numbers and numerics without trailing zeros, at some cost to the server
 )
 
 func (w Wire) String() string { return [...]string{"binary", "text", "trimmed text"}[w] }
@@ -127,7 +127,7 @@ func request(column Column, expression string, wire Wire) (conversion, string) {
 		// concat prints with the output function, where a cast to text may not;
 		// IS NULL would also be true of a row of NULLs.
 		expression = fmt.Sprintf("CASE pg_catalog.num_nulls(%s) WHEN 0 THEN pg_catalog.concat(%[1]s) END", expression)
-	case c.source == coltype.Type{Kind: coltype.Date} && c.target.Kind.IsMoment():
+	case wire == Trimmed && c.source == coltype.Type{Kind: coltype.Date} && c.target.Kind.IsMoment():
 		c.form = dayNumber
 		expression = fmt.Sprintf("CASE WHEN pg_catalog.isfinite(%s) THEN %[1]s - pg_catalog.date '2000-01-01' "+
 			"WHEN %[1]s = 'infinity' THEN 2147483647 WHEN %[1]s = '-infinity' THEN -2147483648 END", expression)

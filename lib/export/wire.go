@@ -1,6 +1,9 @@
 package export
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/pqpipe/pqpipe/lib/coltype"
 	"github.com/pqpipe/pqpipe/lib/decode"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
@@ -22,7 +25,7 @@ var valueCosts = map[coltype.Kind][2]rowCost{
 	coltype.Numeric:     {{12, 60}, {8, 60}},
 	coltype.Money:       {{12, 150}, {7, 150}},
 	coltype.UUID:        {{16, 35}, {36, 90}},
-	coltype.Date:        {{4, 35}, {4, 50}},
+	coltype.Date:        {{4, 35}, {10, 60}},
 	coltype.Time:        {{8, 35}, {10, 70}},
 	coltype.Timestamp:   {{8, 35}, {20, 110}},
 	coltype.TimestampTZ: {{8, 35}, {23, 160}},
@@ -31,6 +34,7 @@ var valueCosts = map[coltype.Kind][2]rowCost{
 
 const (
 	nullNanos            = 15
+	dayNumberBytes       = 6     // saved
 	trimNanos, trimBytes = 50, 2 // trim_scale costs as much for a NULL
 )
 
@@ -62,6 +66,9 @@ func (t *table) rowCosts() (costs [3]rowCost) {
 			costs[wire].bytes += framing + filled*cost.bytes
 			costs[wire].serverNanos += nullNanos + filled*cost.serverNanos
 		}
+		if column.Source.Kind == coltype.Date {
+			costs[decode.Trimmed].bytes -= filled * dayNumberBytes
+		}
 		if column.Source.Kind == coltype.Numeric && column.Source.Scale > 2 {
 			costs[decode.Trimmed].bytes -= filled * trimBytes
 		}
@@ -79,26 +86,23 @@ func (e *Exporter) chooseWire(t *table, jobs int) decode.Wire {
 	if pgsql.MajorVersion(e.conn) < firstWithTrimScale {
 		wires = wires[:2]
 	}
+	rate := cmp.Or(e.link.rate, math.Inf(1))
 	switch {
-	case e.transfer.Wire == "text":
-		wires = wires[1:]
-	case e.transfer.Wire == "binary":
+	case e.transfer.Wire == "text": // whoever asks for it has a slow link
+		wires, rate = wires[1:], min(rate, wrdsRate)
+	case e.transfer.Wire == "binary" || e.link.rate == 0:
 		wires = wires[:1]
 	}
 	costs := t.rowCosts()
 	nanos := func(wire decode.Wire) float64 {
 		// Another job surely adds its share of a link that is limited per
 		// connection, but the server may have few cores to spare.
-		server := costs[wire].serverNanos / float64(min(jobs, 2))
-		if e.link.rate == 0 {
-			return server
-		}
-		return max(server, costs[wire].bytes*1e9/e.link.rate/float64(jobs))
+		return max(costs[wire].serverNanos/float64(min(jobs, 2)), costs[wire].bytes*1e9/rate/float64(jobs))
 	}
 	best := wires[0]
 	for _, wire := range wires[1:] {
 		// The estimates are rough, and the earlier wire is the cheaper to decode.
-		if e.link.rate > 0 && nanos(wire) < 0.93*nanos(best) {
+		if nanos(wire) < 0.93*nanos(best) {
 			best = wire
 		}
 	}

@@ -12,6 +12,28 @@ type reference struct {
 	before, after string // the query's text around the name
 	name          string
 	aliased       bool
+	// list is the select list over the relation, unless that has an alias, which may rename columns.
+	list []sqltext.Token
+}
+
+// abbreviate writes * for a select list that is just the relation's columns, as
+// quote_ident spells them. The server looks each name up among all the others,
+// which for 950 columns costs 7 ms a list, and again for every range.
+func (r *reference) abbreviate(columns string) {
+	want, _ := sqltext.Tokens(columns) // names and commas
+	rest := r.list
+	for _, next := range want {
+		if len(rest) > 2 && rest[1].Is(".") {
+			rest = rest[2:] // the query was valid, so this names the relation
+		}
+		if len(rest) == 0 || rest[0].Text != next.Text && (next.Kind != sqltext.Word || rest[0].Text != `"`+next.Text+`"`) {
+			return
+		}
+		rest = rest[1:]
+	}
+	if len(want) > 0 && len(rest) == 0 {
+		r.before = r.before[:r.list[0].Start] + " * " + r.before[r.list[len(r.list)-1].End():]
+	}
 }
 
 // wholeTableWords start the clauses that look at more than one row at a time.
@@ -61,7 +83,11 @@ func findReference(sql string, tokens []sqltext.Token) (reference, error) {
 		return reference{}, errNotSimple
 	}
 	last := source[end-1].End()
-	return reference{sql[:start], sql[last:], sql[source[0].Start:last], aliased}, nil
+	ref := reference{before: sql[:start], after: sql[last:], name: sql[source[0].Start:last], aliased: aliased}
+	if !aliased {
+		ref.list = tokens[1:from]
+	}
+	return ref, nil
 }
 
 // readAlias accepts [[AS] alias [(columns)]] before WHERE or the end.

@@ -14,6 +14,7 @@ import (
 // leaf is a table that stores rows: the relation itself, a partition or a child.
 type leaf struct {
 	name        tablename.Name
+	columns     string // the select list that gives the relation's columns
 	pages, rows float64
 	bytes       float64 // with its out-of-line values
 }
@@ -28,7 +29,8 @@ type Range struct {
 const leavesQuery = `
 SELECT amname = 'heap', relrowsecurity,
   pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(relnamespace, 'USAGE'),
-  pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int, pg_catalog.pg_table_size(c.oid), reltuples::int8
+  pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int, pg_catalog.pg_table_size(c.oid), reltuples::int8,
+  ` + columnList + `
 FROM pg_catalog.unnest($1::text[]::regclass[]) WITH ORDINALITY AS given(oid, n)
 CROSS JOIN LATERAL (SELECT * FROM pg_catalog.pg_class WHERE oid = given.oid LIMIT 1) c
 LEFT JOIN pg_catalog.pg_am a ON a.oid = relam
@@ -79,7 +81,12 @@ func (t *Table) findLeaves(ctx context.Context, conn *pgconn.PgConn) error {
 		case row[2] != "t":
 			return Refusal("you may not read all of " + quoted[i] + " directly")
 		}
-		t.leaves = append(t.leaves, leaf{name: names[i], pages: float64(pgsql.Int(row[3])), bytes: float64(pgsql.Int(row[4])), rows: float64(pgsql.Int(row[5]))})
+		l := leaf{name: names[i], columns: t.columns}
+		l.pages, l.bytes, l.rows = float64(pgsql.Int(row[3])), float64(pgsql.Int(row[4])), float64(pgsql.Int(row[5]))
+		if row[6] == t.columns {
+			l.columns = "*" // see abbreviate
+		}
+		t.leaves = append(t.leaves, l)
 	}
 	return nil
 }

@@ -81,12 +81,14 @@ func checkPlan(plan catalog.Node) error {
 	return nil
 }
 
+const columnList = `(SELECT pg_catalog.string_agg(pg_catalog.quote_ident(attname), ',' ORDER BY attnum)
+  FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)`
+
 const relationQuery = `
 SELECT relname, relrowsecurity,
   EXISTS (SELECT FROM pg_catalog.pg_options_to_table(reloptions) WHERE option_name = 'security_barrier' AND option_value::bool),
   CASE relkind WHEN 'v' THEN pg_catalog.pg_get_viewdef(oid) END,
-  (SELECT pg_catalog.string_agg(pg_catalog.quote_ident(attname), ',' ORDER BY attnum) FROM pg_catalog.pg_attribute
-   WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
+  ` + columnList + `,
   relkind = 'v' OR pg_catalog.has_table_privilege(oid, 'SELECT')
 FROM pg_catalog.pg_class c WHERE oid = $1::regclass`
 
@@ -134,7 +136,7 @@ func (t *Table) inlineViews(ctx context.Context, conn *pgconn.PgConn) error {
 		case row[5] != "t":
 			return Refusal("you may not read all of " + name + " directly")
 		}
-		if !ref.aliased {
+		if ref.abbreviate(row[4]); !ref.aliased {
 			ref.after = " AS " + sqltext.Name(name) + ref.after
 		}
 		t.before, t.after, t.columns = t.before+ref.before+"(", ")"+ref.after+t.after, row[4]
@@ -166,7 +168,8 @@ func (t *Table) checkColumns(ctx context.Context, conn *pgconn.PgConn, want []ca
 // Query returns the query for one range.
 func (t *Table) Query(r Range) string {
 	var sql strings.Builder
-	fmt.Fprintf(&sql, "%sSELECT %s FROM ONLY %s WHERE ctid >= '(%d,0)'", t.before, t.columns, t.leaves[r.leaf].name.SQL(), r.first)
+	l := t.leaves[r.leaf]
+	fmt.Fprintf(&sql, "%sSELECT %s FROM ONLY %s WHERE ctid >= '(%d,0)'", t.before, l.columns, l.name.SQL(), r.first)
 	if r.end > 0 {
 		fmt.Fprintf(&sql, " AND ctid < '(%d,0)'", r.end)
 	}
