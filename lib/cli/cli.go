@@ -46,8 +46,10 @@ func (c *Common) common() *Common { return c }
 type Program interface {
 	// About says what the program does, and gives an example.
 	About() string
-	common() *Common
+	embedsCommon
 }
+
+type embedsCommon interface{ common() *Common }
 
 // Call is one run of a program.
 type Call struct {
