@@ -35,6 +35,7 @@ var (
 // frame is a message, or in err what stood in its place.
 type frame struct {
 	message *ipc.Message
+	parts   parts
 	reuse   []byte // its body, if nothing refers to that past the next message
 	err     error
 }
@@ -141,7 +142,7 @@ func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 	if err := checkSizes(header.Type(), metadata, body); err != nil {
 		return err
 	}
-	if isBatch {
+	if next.parts = partsIn(header.Type(), metadata); isBatch {
 		next.reuse = body
 	}
 	next.message = ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(slices.Clip(body)))

@@ -26,6 +26,7 @@ type Table struct {
 
 	frames  *frames
 	batches *ipc.Reader
+	needs   needs
 	alone   bool  // no other table may follow
 	end     error // the frame that ended it
 }
@@ -64,7 +65,13 @@ func (m messages) Message() (*ipc.Message, error) {
 	if m.end = next.err; errors.Is(m.end, errEndOfInput) {
 		m.end = ErrCutOff
 	}
-	return next.message, m.end
+	if m.end != nil {
+		return nil, m.end
+	}
+	if err := m.needs.check(next); err != nil {
+		return nil, err
+	}
+	return next.message, nil
 }
 
 // ErrNoTable is One's error for empty input.
@@ -159,6 +166,7 @@ func named(name string, err error) error {
 }
 
 func (t *Table) open() (err error) {
+	defer fault.Recover(&err, "malformed Arrow schema")
 	if t.batches, err = ipc.NewReaderFromMessageReader(messages{t}, ipc.WithEnsureNativeEndian(true)); err != nil {
 		if errors.Is(t.end, errEndOfTable) {
 			return errors.New("malformed Arrow stream: an end marker without a schema")
@@ -166,6 +174,7 @@ func (t *Table) open() (err error) {
 		return cmp.Or(t.end, fmt.Errorf("malformed Arrow stream: %w", err))
 	}
 	t.Schema = t.batches.Schema()
+	t.needs = needsOf(t.Schema)
 	t.Facts = facts.FromMetadata(t.Schema.Metadata().Keys(), t.Schema.Metadata().Values())
 	return nil
 }

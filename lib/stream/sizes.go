@@ -26,10 +26,10 @@ var errFalseSize = errors.New("malformed Arrow message: it claims more than it h
 // checkSizes holds a batch's lengths against its body, before anything is
 // decompressed. It panics on a bad offset, as the flatbuffers package does.
 func checkSizes(kind ipc.MessageType, metadata, body []byte) error {
-	if kind != ipc.MessageRecordBatch && kind != ipc.MessageDictionaryBatch {
+	batch, ok := batchIn(kind, metadata)
+	if !ok {
 		return nil
 	}
-	_, batch := openBatch(kind, metadata)
 	var expanded uint64
 	compressed := batch.Offset(batchCompression) != 0
 	for offset, size := range pairs(batch, batchBuffers) {
@@ -58,6 +58,18 @@ func checkSizes(kind ipc.MessageType, metadata, body []byte) error {
 		return smaller(fmt.Errorf("an Arrow batch claims %d values in %d bytes, and the limit on values without data is %d", longest, expanded, MaxBodilessValues))
 	}
 	return nil
+}
+
+// batchIn returns the RecordBatch table of a message that has one.
+func batchIn(kind ipc.MessageType, metadata []byte) (batch flatbuffers.Table, ok bool) {
+	if kind != ipc.MessageRecordBatch && kind != ipc.MessageDictionaryBatch {
+		return batch, false
+	}
+	batch = member(flatbuffers.Table{Bytes: metadata, Pos: flatbuffers.GetUOffsetT(metadata)}, messageHeader)
+	if kind == ipc.MessageDictionaryBatch {
+		batch = member(batch, dictionaryData)
+	}
+	return batch, true
 }
 
 // pairs yields a vector of FieldNode or Buffer, each of which is two integers.

@@ -30,9 +30,9 @@ func (s *Server) NewPooler(t testing.TB, size int) int {
 	check(err)
 	port := listener.Addr().(*net.TCPAddr).Port
 	name := "pooler" + strconv.Itoa(port)
-	check(errors.Join(listener.Close(), s.space.writeFile("users", `"`+Superuser+`" ""`), s.space.writeFile(name, fmt.Sprintf(
-		"[databases]\n* = host=%s port=%d\n[pgbouncer]\nlisten_addr = %[1]s\nlisten_port = %[3]d\nunix_socket_dir =\nlogfile = %s.log\n"+
-			"auth_type = trust\nauth_file = users\npool_mode = transaction\ndefault_pool_size = %d\nserver_round_robin = 1\n",
+	check(errors.Join(listener.Close(), s.space.writeFile(name+".users", `"`+Superuser+`" ""`), s.space.writeFile(name, fmt.Sprintf(
+		"[databases]\n* = host=%s port=%d\n[pgbouncer]\nlisten_addr = %[1]s\nlisten_port = %[3]d\nunix_socket_dir =\nlogfile = %[4]s.log\n"+
+			"auth_type = trust\nauth_file = %[4]s.users\npool_mode = transaction\ndefault_pool_size = %[5]d\nserver_round_robin = 1\n",
 		Host, s.Port, port, name, size))))
 
 	watched, lifeline, err := os.Pipe()

@@ -85,20 +85,21 @@ func TestMalformedStreamsAreRefused(t *testing.T) {
 		stream  []byte
 		message string
 	}{
-		"huge metadata":        {[]byte("\xff\xff\xff\xff\xf8\xff\xff\x7f"), "limit of 64 MiB"},
-		"fewer rows":           {swapped(t, numbers, 1, []int64{rows}, []int64{5}), "1234 values in a batch of 5 rows"},
-		"more rows":            {swapped(t, numbers, -1, []int64{rows}, []int64{2 * rows}), "malformed"},
-		"negative rows":        {swapped(t, numbers, 1, []int64{rows}, []int64{-1}), "claims"},
-		"rows without data":    {swapped(t, streamOf(t, batchOf(array.NewNull(rows))), -1, []int64{rows}, []int64{1 << 50}), "values without data"},
-		"a false count":        {swapped(t, numbers, 1, []int64{rows, 1}, []int64{rows, 9}), "has 1 NULLs and counts 9"},
-		"offsets out of order": {swapped(t, texts, 1, []int32{0, 3, 3, 8}, []int32{0, 9, 3, 8}), "out of order"},
-		"a split character":    {swapped(t, texts, 1, []int32{3, 8, 10}, []int32{3, 9, 10}), "UTF"},
-		"Latin-1":              {bytes.Replace(texts, []byte("three"), []byte("thr\xe9e"), 1), "UTF"},
-		"a name in Latin-1":    {bytes.Replace(texts, []byte("c0\x00"), []byte("c\xe9\x00"), 1), "name is not UTF-8"},
-		"a false expansion":    {swapped(t, streamOf(t, batchOf(number), ipc.WithLZ4()), 1, []int64{4 * rows}, []int64{3 << 30}), "claims more"},
-		"a vast expansion":     {swapped(t, streamOf(t, batchOf(large, large), ipc.WithZstd()), -1, []int64{800_000}, []int64{3 << 30}), "limit of 4.0 GiB"},
-		"deep nesting":         {nested(t, 101), "limit of 100"},
-		"many fields":          {streamOf(t, batchOf(wide...)), "limit of 100000 fields"},
+		"huge metadata":         {[]byte("\xff\xff\xff\xff\xf8\xff\xff\x7f"), "limit of 64 MiB"},
+		"fewer rows":            {swapped(t, numbers, 1, []int64{rows}, []int64{5}), "1234 values in a batch of 5 rows"},
+		"more rows":             {swapped(t, numbers, -1, []int64{rows}, []int64{2 * rows}), "malformed"},
+		"negative rows":         {swapped(t, numbers, 1, []int64{rows}, []int64{-1}), "claims"},
+		"rows without data":     {swapped(t, streamOf(t, batchOf(array.NewNull(rows))), -1, []int64{rows}, []int64{1 << 50}), "values without data"},
+		"a false count":         {swapped(t, numbers, 1, []int64{rows, 1}, []int64{rows, 9}), "has 1 NULLs and counts 9"},
+		"offsets out of order":  {swapped(t, texts, 1, []int32{0, 3, 3, 8}, []int32{0, 9, 3, 8}), "out of order"},
+		"a split character":     {swapped(t, texts, 1, []int32{3, 8, 10}, []int32{3, 9, 10}), "UTF"},
+		"Latin-1":               {bytes.Replace(texts, []byte("three"), []byte("thr\xe9e"), 1), "UTF"},
+		"a name in Latin-1":     {bytes.Replace(texts, []byte("c0\x00"), []byte("c\xe9\x00"), 1), "name is not UTF-8"},
+		"a false expansion":     {swapped(t, streamOf(t, batchOf(number), ipc.WithLZ4()), 1, []int64{4 * rows}, []int64{3 << 30}), "claims more"},
+		"a vast expansion":      {swapped(t, streamOf(t, batchOf(large, large), ipc.WithZstd()), -1, []int64{800_000}, []int64{3 << 30}), "limit of 4.0 GiB"},
+		"a short list of parts": {swapped(t, numbers, 1, []int32{1, rows, 0}, []int32{0, rows, 0}), "fewer parts"},
+		"deep nesting":          {nested(t, 101), "limit of 100"},
+		"many fields":           {streamOf(t, batchOf(wide...)), "limit of 100000 fields"},
 	} {
 		box.WriteFile(name, string(c.stream))
 		for _, stage := range []string{"arrowpq -o out.parquet", "arrowpg --table t"} {

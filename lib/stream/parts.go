@@ -1,0 +1,86 @@
+package stream
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
+)
+
+// parts counts what a batch lists, without the data buffers of its views.
+// arrow-go reads as many as the schema needs, even past the ends of those
+// lists, where no size has been checked.
+type parts struct{ nodes, buffers, views int }
+
+var errFewParts = errors.New("malformed Arrow message: it has fewer parts than its schema needs")
+
+// partsIn takes a message that passed checkCounts.
+func partsIn(kind ipc.MessageType, metadata []byte) (p parts) {
+	batch, ok := batchIn(kind, metadata)
+	if !ok {
+		return p
+	}
+	length := func(slot flatbuffers.VOffsetT) int {
+		if at := flatbuffers.UOffsetT(batch.Offset(slot)); at != 0 {
+			return batch.VectorLen(at)
+		}
+		return 0
+	}
+	p = parts{length(batchNodes), length(batchBuffers), length(batchVariadicCounts)}
+	for i := range p.views {
+		p.buffers -= int(batch.GetUint64(batch.Vector(flatbuffers.UOffsetT(batch.Offset(batchVariadicCounts))) + flatbuffers.UOffsetT(8*i)))
+	}
+	return p
+}
+
+// needs holds the parts of a schema's record batches, and of each of its dictionaries.
+type needs struct {
+	batch        parts
+	dictionaries []parts
+}
+
+func needsOf(schema *arrow.Schema) (n needs) {
+	for _, field := range schema.Fields() {
+		n.add(&n.batch, field.Type)
+	}
+	return n
+}
+
+func (n *needs) add(p *parts, t arrow.DataType) {
+	t = arrowtype.Storage(t)
+	layout := t.Layout()
+	p.nodes++
+	for _, buffer := range layout.Buffers {
+		if buffer.Kind != arrow.KindAlwaysNull {
+			p.buffers++
+		}
+	}
+	switch t := t.(type) {
+	case arrow.BinaryViewDataType:
+		p.views++
+	case *arrow.DictionaryType:
+		var values parts
+		n.add(&values, t.ValueType)
+		n.dictionaries = append(n.dictionaries, values)
+	case arrow.NestedType:
+		for _, field := range t.Fields() {
+			n.add(p, field.Type)
+		}
+	}
+}
+
+func (n *needs) check(f frame) error {
+	suffices := func(need parts) bool {
+		return f.parts.nodes >= need.nodes && f.parts.buffers >= need.buffers && f.parts.views >= need.views
+	}
+	switch kind := f.message.Type(); {
+	case kind == ipc.MessageRecordBatch && !suffices(n.batch),
+		kind == ipc.MessageDictionaryBatch && !slices.ContainsFunc(n.dictionaries, suffices):
+		return errFewParts
+	}
+	return nil
+}
