@@ -77,7 +77,14 @@ func (b *bench) mirror(t table, psql string) error {
 	}, mirrorRatio)
 }
 
-func copyOut(t table) string { return fmt.Sprintf("COPY %v TO STDOUT (FORMAT binary)", t) }
+func copyOut(t table) string {
+	source := t.String()
+	if t.isView {
+		source = "(TABLE " + source + ")"
+	}
+	return fmt.Sprintf("COPY %s TO STDOUT (FORMAT binary)", source)
+}
+
 func copyIn(t table) string {
 	return fmt.Sprintf("COPY %s.%s FROM STDIN (FORMAT binary)", loadSchema, t.name)
 }

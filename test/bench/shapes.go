@@ -32,7 +32,7 @@ func (b *bench) shapes() (err error) {
 	defer func() { err = errors.Join(err, b.execute("DROP SCHEMA IF EXISTS "+loadSchema+" CASCADE")) }()
 	chosen := func(name string) bool { return len(b.Tables) == 0 || slices.Contains(b.Tables, name) }
 	for _, name := range shapes {
-		t := table{schema: "bench_shapes", name: name}
+		t := table{schema: "bench_shapes", name: name, isView: name == "joined"}
 		if !chosen(name) {
 			continue
 		}

@@ -24,6 +24,7 @@ type table struct {
 	fullRows    int64
 
 	rows, pages int64 // as loaded
+	isView      bool  // set for shapes only
 }
 
 var tables = []table{
