@@ -46,10 +46,21 @@ func createTemp(folder string, mode fs.FileMode) (*os.File, error) {
 	}
 }
 
+const largeFolder = 50
+
+var restUntil sync.Map // a time for each large folder that was swept
+
 // Sweep removes the temporary files that killed processes left in a folder.
 // Create calls it. What it cannot remove does no harm, so it reports nothing.
 func Sweep(folder string) {
+	// Listing a large folder for each of its files would take quadratic time.
+	if until, ok := restUntil.Load(folder); ok && time.Now().Before(until.(time.Time)) {
+		return
+	}
 	entries, _ := os.ReadDir(folder)
+	if len(entries) > largeFolder {
+		restUntil.Store(folder, time.Now().Add(time.Minute))
+	}
 	for _, entry := range entries {
 		name := entry.Name()
 		if !strings.HasPrefix(name, tempPrefix) || !strings.HasSuffix(name, tempSuffix) || !entry.Type().IsRegular() ||

@@ -51,6 +51,11 @@ var otherKinds = map[string]string{"v": "a view", "m": "a materialized view", "f
 
 // inspect returns nil if there is no such table. It leaves no lock on it.
 func inspect(ctx context.Context, conn *pgconn.PgConn, name tablename.Name) (*existing, error) {
+	// Planning tableSQL takes a third of the load of a small new table.
+	if found, err := value(ctx, conn, `SELECT true FROM pg_class WHERE relname = $2
+		AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)`, name.Schema, name.Table); found == "" {
+		return nil, err
+	}
 	results, err := unlocked(ctx, conn, pgsql.Statement{SQL: tableSQL, Params: []string{name.Schema, name.Table}})
 	if err != nil || len(results[0]) == 0 {
 		return nil, err
