@@ -95,18 +95,11 @@ func decoded(a arrow.Array, choose func(arrow.Array) (put, error)) (v values, er
 	return v, err
 }
 
-// asSent leaves an array that arrives as text to the server's parser, unless
-// that would round or cut its elements.
-func asSent(source coltype.Type, target Target) Target {
-	if target.Array && source.Kind == coltype.Text && !source.Array && target.Modifier < 0 {
-		return Target{Modifier: -1}
-	}
-	return target
-}
-
 // choose returns nil if a's values cannot become target's.
 func choose(a arrow.Array, source coltype.Type, target Target) (put, error) {
 	switch kind := target.Kind; {
+	case target.element != nil:
+		return toArrayLiteral(a, source, *target.element)
 	case target.Array:
 		return toArray(a, source, target)
 	case kind == coltype.JSON, kind == coltype.JSONB:

@@ -35,6 +35,8 @@ type Target struct {
 	// FiniteIntervals marks a server before version 17, which would take an
 	// infinite interval for a very long one.
 	FiniteIntervals bool
+
+	element *Target // of an array that is sent as text, if its elements need checking
 }
 
 // Column is one destination column.
@@ -60,6 +62,8 @@ var (
 	ErrNUL      = errors.New("text holds a NUL character, which PostgreSQL cannot store")
 	ErrNotUTF8  = errors.New("text is not valid UTF-8")
 	ErrFraction = errors.New("the value has a fraction of a microsecond, which PostgreSQL cannot store")
+	// ErrElement is for an array given as text, and yields to Target.Round.
+	ErrElement = errors.New("in the array")
 )
 
 // Check returns an error if no value of field can go into target.

@@ -205,7 +205,13 @@ func throughDigits(digits func([]byte, int) []byte, target Target) put {
 			// A decimal fits a float that prints as the same decimal.
 			value, err := scalar.Float(text, size)
 			text = strconv.AppendFloat(text[:0], value, 'g', -1, size)
-			if err == nil && (target.Round || back.parse(text) == nil && back.equals(&n)) {
+			fits := target.Round || back.parse(text) == nil && back.equals(&n)
+			if !fits && n.exponent >= 0 && len(n.digits) > 0 {
+				// PostgreSQL prints some whole numbers longer: 1e23 as 9.999999999999999e+22.
+				text = strconv.AppendFloat(text[:0], value, 'e', len(n.digits)-1, size)
+				fits = back.parse(text) == nil && back.equals(&n)
+			}
+			if err == nil && fits {
 				return target.appendFloat(out, value)
 			}
 		default:

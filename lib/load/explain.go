@@ -42,6 +42,8 @@ func (l *load) explain(err error) error {
 		return "--type " + typeOption(c.name, sql)
 	}
 	switch nested := c.Kind == coltype.JSONB; {
+	case errors.Is(err, encode.ErrElement):
+		return fault.Hint(err, "--type %s accepts what the server makes of it, which may be rounded", typeOption(c.name, c.sql))
 	case errors.Is(err, encode.ErrNUL) && nested:
 		return fault.Hint(err, "%s keeps it, as an escape", as("json"))
 	case errors.Is(err, encode.ErrNUL), errors.Is(err, encode.ErrNotUTF8) && !nested:

@@ -48,6 +48,28 @@ var fits = []struct{ value, column, want string }{
 	{"'{'::text", "jsonb", ""},
 	{"'{{1,2},{3,4}}'::text", "int[]", "{{1,2},{3,4}}"},
 	{"'{1.55}'::text", "numeric(5,1)[]", ""},
+	{"'{1.50}'::text", "numeric(5,1)[]", "{1.5}"},
+	{"'{' || repeat('n', 64) || '}'", "name[]", ""},
+	{`'{ a b , "c\"\\,}", nUll ,"NULL",\NULL,d\ ,""}'::text`, "name[]", `{"a b","c\"\\,}",NULL,"NULL","NULL","d ",""}`},
+	{`'{"a""b"}'::text`, "name[]", ""},
+	{`'{a"b"}'::text`, "name[]", ""},
+	{`'{"a}'::text`, "name[]", ""},
+	{"'{ab}'::text", `"char"[]`, ""},
+	{"'{a,b}'::text", `"char"[]`, "{a,b}"},
+	{`'{"abc  "}'::text`, "varchar(3)[]", ""},
+	{"'{01:02:03.1234567+02}'::text", "timetz[]", ""},
+	{"'{01:02:03.1234567}'::text", "time[]", ""},
+	{"'{0:00:00.1234567}'::text", "interval[]", ""},
+	{`'{"1 day -02:00:00"}'::text`, "interval[]", `{"1 day -02:00:00"}`},
+	{"'{1.005}'::text", "money[]", ""},
+	{"'{1.5}'::text", "money[]", "{$1.50}"},
+	{"'{2020-01-31 10:00}'::text", "date[]", ""},
+	{"'[0:1]={2020-01-31,infinity}'::text", "date[]", "[0:1]={2020-01-31,infinity}"},
+	{"'{2020-01-31 10:00+02}'::text", "timestamp[]", `{"2020-01-31 08:00:00"}`},
+	{"'{16777217}'::text", "real[]", ""},
+	{"'{0.12345678901234567891}'::text", "float8[]", ""},
+	{"'{{0.1,NaN},{-0,NULL},{1e23,-Infinity}}'::float8[]::text", "float8[]", "{{0.1,NaN},{-0,NULL},{9.999999999999999e+22,-Infinity}}"},
+	{"'{}'::text", "float8[]", "{}"},
 	{"date '2020-01-31'", "timestamp", "2020-01-31 00:00:00"},
 	{"date 'infinity'", "timestamptz", "infinity"},
 	{"date '2020-01-31'", "integer", ""},
@@ -83,6 +105,23 @@ func TestValuesFitTheirColumnOrAreRefused(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestArraysGivenAsText(t *testing.T) {
+	box := rig.New(t)
+	box.DB.Exec(t, `CREATE TABLE t (at timestamptz[], f real[]); CREATE TABLE back (f real[], d float8[]);
+		SELECT setseed(0.5);
+		CREATE TABLE floats AS SELECT ARRAY[[x], [-x]]::real[] AS f, ARRAY[[x], [1 / x]] AS d
+		FROM (SELECT 10 ^ (random() * 30 - 5) FROM generate_series(1, 20000)) r(x)`)
+	box.OK(send("--append --table back"), "SELECT f::text, d::text FROM floats")
+	expectSame(t, box, "floats", "back")
+
+	const query = "SELECT '{2020-01-31 10:00}' AS at, '{16777217}' AS f"
+	refused(t, box, query, "--append --table t", `column "f", row 1: in the array, 16777217 does not fit`, "--type 'f=real[]'")
+	box.OK("export PGTZ=Asia/Tokyo; "+send("--append --table t --type 'f=real[]'"), query)
+	expect(t, box, "SELECT at[1] AT TIME ZONE 'UTC', f[1]::int FROM t", "2020-01-31 10:00:00|16777216")
+	box.OK(send("--table u --type 'v=time[]'"), "SELECT '{24:00:00}' AS v")
+	expect(t, box, "TABLE u", "{24:00:00}")
 }
 
 func TestTypeAndRename(t *testing.T) {
