@@ -2,17 +2,19 @@ package manage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqverify"
 	"github.com/pqpipe/pqpipe/lib/progress"
 )
 
-// Verify reads every page of the files, and prints the paths of those that fail.
+// Verify reads every page of the files, and prints the paths of the damaged ones.
 func (c Commands) Verify(ctx context.Context, selection string, archived bool) error {
 	files, err := c.Repo.Select(selection, kind(archived))
 	if err != nil {
@@ -29,6 +31,9 @@ func (c Commands) Verify(ctx context.Context, selection string, archived bool) e
 			return context.Cause(ctx)
 		case err == nil:
 			c.Notef("%s: ok: %s, %s", file, progress.Rows(result.Rows), pages(result))
+			continue
+		case errors.Is(err, pqfooter.ErrUnsupported):
+			c.Fail(file.String(), fmt.Errorf("%s: not checked in full: %w", file.Path, err))
 			continue
 		}
 		damaged++

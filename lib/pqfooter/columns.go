@@ -57,8 +57,22 @@ func checkSchema(r *compact.Reader) error {
 	return r.Err
 }
 
-// Columns lists the columns, with their names and types.
-func (f *Footer) Columns() (columns []Column, err error) {
+// ErrUnsupported is wrapped by the error for valid Parquet that arrow-go cannot read.
+var ErrUnsupported = errors.New("pqpipe cannot read")
+
+// Unsupported returns the error for a feature, such as "an encoding", with its way out.
+func Unsupported(feature string) error {
+	return fault.Hint(fmt.Errorf("it uses %s that %w", feature, ErrUnsupported),
+		"rewrite the file with another tool, such as DuckDB, in its default encodings and plain types")
+}
+
+// Schema decodes the Parquet schema.
+func (f *Footer) Schema() (_ *schema.Schema, err error) {
+	defer func() {
+		if err != nil && strings.HasSuffix(err.Error(), ": invalid logical type") { // arrow-go's panic
+			err = Unsupported("a logical type")
+		}
+	}()
 	defer fault.Recover(&err, "the schema is unreadable")
 	// Without its row groups a footer decodes in a small part of the time.
 	meta, err := metadata.NewFileMetaData(encodeStruct(map[compact.Field][]byte{
@@ -67,7 +81,17 @@ func (f *Footer) Columns() (columns []Column, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the schema is unreadable: %w", err)
 	}
-	root := meta.Schema.Root()
+	return meta.Schema, nil
+}
+
+// Columns lists the columns, with their names and types.
+func (f *Footer) Columns() (columns []Column, err error) {
+	defer fault.Recover(&err, "the schema is unreadable")
+	tree, err := f.Schema()
+	if err != nil {
+		return nil, err
+	}
+	root := tree.Root()
 	columns = make([]Column, root.NumFields())
 	for i := range columns {
 		columns[i] = Column{Name: root.Field(i).Name(), Type: fieldType(root.Field(i))}

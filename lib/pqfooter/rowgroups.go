@@ -18,9 +18,6 @@ func (f *Footer) Pairs() iter.Seq2[string, string] {
 	}
 }
 
-// WithoutRows returns the encoded footer without its keys and row groups.
-func (f *Footer) WithoutRows() []byte { return f.withRowGroups(compact.AppendStructs(nil, 0)) }
-
 // EachRowGroup yields for each row group an encoded footer that holds it alone.
 // Decoded all at once, the row groups of a long, wide file would fill memory.
 func (f *Footer) EachRowGroup() iter.Seq[[]byte] {

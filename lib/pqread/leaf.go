@@ -52,7 +52,7 @@ func (l *leaf) open(group *rowGroup) error {
 	}
 	meta, err := group.MetaData().ColumnChunk(l.index)
 	if err == nil {
-		err = pqverify.Pages(context.Background(), group.data, group.data.Size(), meta)
+		err = pqverify.Pages(context.Background(), group.data, group.data.Size(), meta, group.MetaData().Schema.Column(l.index))
 	}
 	if err == nil {
 		l.chunk, err = group.Column(l.index)
@@ -73,7 +73,7 @@ func (l *leaf) fill(wanted, budget int) (int, error) {
 		if whole >= wanted || whole > 0 && size >= budget && (l.width == 0 || l.maxRep > 0) {
 			return min(whole, wanted), nil
 		}
-		if more, err := l.hasMore(); !more {
+		if more, err := pqverify.HasMore(l.chunk); !more {
 			if err == nil && l.starts < wanted {
 				err = errShort
 			}
@@ -90,17 +90,6 @@ func (l *leaf) fill(wanted, budget int) (int, error) {
 			l.step = min(max(budget/4*count/(grown+1), 1), 2*l.step, maxStringStep)
 		}
 	}
-}
-
-// hasMore looks past pages without values, at which arrow-go stops.
-func (l *leaf) hasMore() (bool, error) {
-	const maxEmptyPages = 16
-	for range maxEmptyPages {
-		if more := l.chunk.HasNext(); more || l.chunk.Err() != nil {
-			return more, l.chunk.Err()
-		}
-	}
-	return false, nil
 }
 
 func (l *leaf) decode(count int) error {
@@ -186,7 +175,7 @@ func dropFirst[T any](all []T, count int) []T { return all[:copy(all, all[min(co
 // finish checks that the column ends with its row group.
 func (l *leaf) finish() error {
 	l.dropMarked()
-	more, err := l.hasMore()
+	more, err := pqverify.HasMore(l.chunk)
 	if more || l.entries > 0 {
 		return cmp.Or(err, errors.New("it has more rows than its row group"))
 	}

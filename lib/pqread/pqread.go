@@ -48,12 +48,12 @@ type Reader struct {
 // New reads the schema of the file that has the given footer.
 func New(source io.ReaderAt, footer *pqfooter.Footer) (_ *Reader, err error) {
 	defer fault.Recover(&err, "the schema is unreadable")
-	meta, err := metadata.NewFileMetaData(footer.WithoutRows(), nil)
+	tree, err := footer.Schema()
 	if err != nil {
-		return nil, fmt.Errorf("the schema is unreadable: %w", err)
+		return nil, err
 	}
 	r := &Reader{file: source, footer: footer}
-	return r, r.readSchema(meta.Schema)
+	return r, r.readSchema(tree)
 }
 
 // Schema returns the columns, with the footer's keys as metadata.

@@ -123,6 +123,8 @@ func formOf(column *schema.PrimitiveNode, t arrow.DataType) form {
 		return byteArrays.converted(width, addDecimal[parquet.ByteArray](width))
 	case physical == parquet.Types.ByteArray:
 		return byteArrays.converted(0, addBytes[parquet.ByteArray])
+	case t.ID() == arrow.STRUCT:
+		return fixedArrays.converted(column.TypeLength(), addInterval)
 	case arrow.IsDecimal(t.ID()):
 		return fixedArrays.converted(width, addDecimal[parquet.FixedLenByteArray](width))
 	}

@@ -70,6 +70,14 @@ func (s *scratch[T]) converted(width int, add func(out []byte, value T) ([]byte,
 
 func addBytes[T ~[]byte](out []byte, value T) ([]byte, error) { return append(out, value...), nil }
 
+// addInterval refuses the unsigned months and days that would turn negative.
+func addInterval(out []byte, value parquet.FixedLenByteArray) ([]byte, error) {
+	if max(binary.LittleEndian.Uint32(value), binary.LittleEndian.Uint32(value[4:])) > math.MaxInt32 {
+		return out, errors.New("an interval is past the limit of 2,147,483,647 months or days")
+	}
+	return append(out, value...), nil
+}
+
 // addInteger cuts or extends an integer to width bytes.
 func addInteger[T int32 | int64](width int) func([]byte, T) ([]byte, error) {
 	return func(out []byte, value T) ([]byte, error) {

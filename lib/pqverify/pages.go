@@ -1,6 +1,7 @@
 package pqverify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,11 @@ import (
 	"io"
 	"sync"
 
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
 )
 
@@ -24,8 +28,6 @@ var (
 	dataField       = compact.Field{ID: 5, Kind: compact.Struct}
 	dictionaryField = compact.Field{ID: 7, Kind: compact.Struct}
 	dataV2Field     = compact.Field{ID: 8, Kind: compact.Struct}
-	// valuesField is num_values, the first field of those three structs.
-	valuesField = compact.Field{ID: 1, Kind: compact.Int32}
 )
 
 type header struct {
@@ -33,19 +35,35 @@ type header struct {
 	values, entries             int64 // of a data page, of a dictionary
 	checksum                    uint32
 	hasChecksum                 bool
+	// The encodings of a data page's values and, in version 1, of its levels.
+	encoding, definitions, repetitions parquet.Encoding
+}
+
+// unsupported refuses the valid encodings that arrow-go gets wrong. It reads
+// BIT_PACKED from the wrong end of each byte; parquet-mr gives that label to
+// levels that a column does not have.
+func (h header) unsupported(column *schema.Column) error {
+	switch packed := parquet.Encodings.BitPacked; {
+	case h.definitions == packed && column.MaxDefinitionLevel() > 0, h.repetitions == packed && column.MaxRepetitionLevel() > 0:
+		return pqfooter.Unsupported("BIT_PACKED levels, an encoding")
+	case h.encoding == parquet.Encodings.DeltaByteArray && column.PhysicalType() == parquet.Types.FixedLenByteArray:
+		return pqfooter.Unsupported("DELTA_BYTE_ARRAY for values of fixed length, an encoding")
+	}
+	return nil
 }
 
 var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 // Pages checks the page headers and checksums of one column chunk, in a file
-// with dataSize bytes before its footer. It decodes nothing.
-func Pages(ctx context.Context, source io.ReaderAt, dataSize int64, chunk *metadata.ColumnChunkMetaData) error {
-	return (&check{source: source, dataSize: dataSize}).checkPages(ctx, chunk)
+// with dataSize bytes before its footer. It decodes nothing, but returns
+// pqfooter.ErrUnsupported for sound pages that must not be given to arrow-go.
+func Pages(ctx context.Context, source io.ReaderAt, dataSize int64, chunk *metadata.ColumnChunkMetaData, column *schema.Column) error {
+	return (&check{source: source, dataSize: dataSize}).checkPages(ctx, chunk, column)
 }
 
 // checkPages walks a chunk's pages and checks their checksums, which arrow-go
 // does not. It also refuses sizes that would make a decoder claim much memory.
-func (c *check) checkPages(ctx context.Context, chunk *metadata.ColumnChunkMetaData) error {
+func (c *check) checkPages(ctx context.Context, chunk *metadata.ColumnChunkMetaData, column *schema.Column) error {
 	buffer := buffers.Get().(*[128 << 10]byte)
 	defer buffers.Put(buffer)
 	at := chunk.DataPageOffset()
@@ -53,6 +71,7 @@ func (c *check) checkPages(ctx context.Context, chunk *metadata.ColumnChunkMetaD
 		at = min(at, chunk.DictionaryPageOffset())
 	}
 	values := int64(0)
+	var unsupported error
 	for values < chunk.NumValues() && ctx.Err() == nil {
 		page, err := c.readHeader(at, buffer[:1<<10])
 		if err != nil {
@@ -73,12 +92,13 @@ func (c *check) checkPages(ctx context.Context, chunk *metadata.ColumnChunkMetaD
 			c.checksums.Add(1)
 		}
 		c.pages.Add(1)
+		unsupported = cmp.Or(unsupported, page.unsupported(column))
 		at, values = at+page.size+page.storedSize, values+page.values
 	}
 	if values != chunk.NumValues() {
 		return fmt.Errorf("the pages hold %d values where the footer counts %d", values, chunk.NumValues())
 	}
-	return nil
+	return unsupported
 }
 
 func (c *check) readHeader(at int64, buffer []byte) (header, error) {
@@ -98,10 +118,15 @@ func (c *check) readHeader(at int64, buffer []byte) (header, error) {
 			h.storedSize = int64(int32(r.Int()))
 		case checksumField:
 			h.checksum, h.hasChecksum = uint32(r.Int()), true
-		case dataField, dataV2Field:
-			h.values = readValues(r)
+		case dataField:
+			n := readNumbers(r)
+			h.values, h.encoding = int64(n[1]), parquet.Encoding(n[2])
+			h.definitions, h.repetitions = parquet.Encoding(n[3]), parquet.Encoding(n[4])
+		case dataV2Field:
+			n := readNumbers(r)
+			h.values, h.encoding = int64(n[1]), parquet.Encoding(n[4])
 		case dictionaryField:
-			h.entries = readValues(r)
+			h.entries = int64(readNumbers(r)[1])
 		}
 	}
 	if errors.Is(r.Err, compact.ErrShort) && len(r.Data) == len(buffer) && len(buffer) < maxHeaderSize {
@@ -111,11 +136,12 @@ func (c *check) readHeader(at int64, buffer []byte) (header, error) {
 	return h, r.Err
 }
 
-func readValues(r *compact.Reader) (values int64) {
+// readNumbers returns a struct's first 32-bit fields, by their IDs in parquet.thrift.
+func readNumbers(r *compact.Reader) (numbers [5]int32) {
 	for field := range r.Fields() {
-		if field == valuesField {
-			values = int64(int32(r.Int()))
+		if field.Kind == compact.Int32 && field.ID > 0 && field.ID < len(numbers) {
+			numbers[field.ID] = int32(r.Int())
 		}
 	}
-	return values
+	return numbers
 }

@@ -36,6 +36,7 @@ type check struct {
 }
 
 // File checks the file at path. The error names the first damage found.
+// Without any, it is pqfooter.ErrUnsupported if a part could not be decoded.
 func File(ctx context.Context, path string) (result Result, err error) {
 	defer fault.Recover(&err, "the footer is damaged")
 	source, footer, err := pqfooter.Open(path)
@@ -50,6 +51,9 @@ func File(ctx context.Context, path string) (result Result, err error) {
 		return Result{}, errors.New("the file does not start as Parquet does")
 	}
 	if err := footer.CheckEmbeddedSchema(); err != nil {
+		return Result{}, err
+	}
+	if _, err := footer.Schema(); err != nil {
 		return Result{}, err
 	}
 	properties := parquet.NewReaderProperties(nil)
@@ -84,21 +88,30 @@ func (c *check) countRows() (rows int64, err error) {
 
 func (c *check) chunks(ctx context.Context) error {
 	columns := c.reader.MetaData().Schema
+	var unsupported atomic.Pointer[error]
 	workers, running := errgroup.WithContext(ctx)
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	for i := 0; i < c.reader.NumRowGroups() && running.Err() == nil; i++ {
 		group := c.reader.RowGroup(i)
 		for column := 0; column < group.NumColumns() && running.Err() == nil; column++ {
 			workers.Go(func() error {
-				if err := c.chunk(running, group, column); err != nil {
-					return fmt.Errorf("column %q, row group %d: %w", columns.Column(column).Path(), i+1, err)
+				err := c.chunk(running, group, column)
+				if err != nil {
+					err = fmt.Errorf("column %q, row group %d: %w", columns.Column(column).Path(), i+1, err)
 				}
-				return nil
+				if errors.Is(err, pqfooter.ErrUnsupported) { // the other chunks may still be damaged
+					unsupported.CompareAndSwap(nil, &err)
+					return nil
+				}
+				return err
 			})
 		}
 	}
 	if err := workers.Wait(); err != nil {
 		return err
+	}
+	if err := unsupported.Load(); err != nil && ctx.Err() == nil {
+		return *err
 	}
 	return context.Cause(ctx)
 }
@@ -111,7 +124,7 @@ func (c *check) chunk(ctx context.Context, group *file.RowGroupReader, column in
 	}
 	rows := int64(0)
 	if meta.NumValues() != 0 { // a chunk without values may have no pages and no offset
-		if err := c.checkPages(ctx, meta); err != nil {
+		if err := c.checkPages(ctx, meta, c.reader.MetaData().Schema.Column(column)); err != nil {
 			return err
 		}
 		values, err := group.Column(column)

@@ -1,0 +1,108 @@
+"""Valid Parquet that few writers make: it is read rightly or refused, and never called damaged."""
+
+import struct
+from decimal import Decimal
+from pathlib import Path
+from pipes import run
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+FILE = Path("t.parquet")
+RLE, BIT_PACKED = 3, 4
+
+
+def read():
+    return pa.ipc.open_stream(run("pqarrow t.parquet").stdout).read_all()["v"].to_pylist()
+
+
+def assert_unsupported(feature):
+    for command in ["pqarrow t.parquet > /dev/null", "pqrepo verify"]:
+        done = run(command, status=1)
+        message = done.stderr.decode()
+        for part in [feature, "that pqpipe cannot read", "rewrite the file"]:
+            assert part in message
+        assert "damaged" not in message
+        assert done.stdout == b""
+
+
+def patch(old, new):
+    data = FILE.read_bytes()
+    assert old in data
+    assert len(old) == len(new)
+    FILE.write_bytes(data.replace(old, new))
+
+
+def page(count, body, definitions=RLE, repetitions=RLE):
+    """Returns a plain data page of version 1. Each number takes one byte."""
+    size = 2 * len(body)
+    assert size < 128
+    sizes = [0x15, 0, 0x15, size, 0x15, size]
+    return bytes([*sizes, 0x2C, 0x15, 2 * count, 0x15, 0, 0x15, 2 * definitions, 0x15, 2 * repetitions, 0, 0]) + body
+
+
+def write_pages(field, values, pages):
+    """Writes values, and puts other pages, which have no statistics, in the place of pyarrow's."""
+    table = pa.table([values], pa.schema([field]))
+    pq.write_table(table, FILE, compression="none", use_dictionary=False, write_batch_size=1, data_page_size=1)
+    size = pq.read_metadata(FILE).row_group(0).column(0).total_compressed_size
+    patch(FILE.read_bytes()[4 : 4 + size], pages.ljust(size, b"\0"))
+
+
+def ints(*values):
+    return struct.pack(f"<{len(values)}i", *values)
+
+
+def test_bit_packed_definition_levels():
+    write_pages(pa.field("v", pa.int32()), [7] + [None] * 7, page(8, b"\x80" + ints(7), definitions=BIT_PACKED))
+    assert_unsupported("BIT_PACKED")
+
+
+def test_bit_packed_repetition_levels():
+    body = b"\x40" + ints(2) + b"\x04\x03" + ints(1, 2)
+    write_pages(pa.field("v", pa.list_(pa.int32())), [[1, 2]], page(2, body, repetitions=BIT_PACKED))
+    assert_unsupported("BIT_PACKED")
+
+
+def test_unused_levels_may_be_called_bit_packed():
+    write_pages(pa.field("v", pa.int32(), False), [1, 2], page(2, ints(1, 2), BIT_PACKED, BIT_PACKED))
+    assert read() == [1, 2]
+    write_pages(pa.field("v", pa.int32()), [1, 2], page(2, ints(2) + b"\x04\x01" + ints(1, 2), RLE, BIT_PACKED))
+    assert read() == [1, 2]
+    run("pqrepo verify")
+
+
+def test_empty_page_in_mid_chunk():
+    write_pages(pa.field("v", pa.int32(), False), [1, 2, 3], page(2, ints(1, 2)) + page(0, b"") + page(1, ints(3)))
+    assert read() == [1, 2, 3]
+    assert b"ok: 3 rows, 3 pages" in run("pqrepo verify").stderr
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_delta_byte_array(version):
+    options = {"use_dictionary": False, "column_encoding": {"v": "DELTA_BYTE_ARRAY"}, "data_page_version": version}
+    pq.write_table(pa.table({"v": ["ab", "ac"]}), FILE, **options)
+    assert read() == ["ab", "ac"]
+    table = pa.table({"v": pa.array([Decimal("1.25")], pa.decimal128(20, 2)), "w": ["sound"]})
+    pq.write_table(table, FILE, compression="none", write_page_checksum=True, **options)
+    assert_unsupported("DELTA_BYTE_ARRAY")
+    patch(b"sound", b"wound")
+    assert b"checksum" in run("pqrepo verify", status=1).stderr
+
+
+def test_unknown_logical_type():
+    pq.write_table(pa.table({"v": ["a"]}), FILE)
+    patch(b"\x4c\x1c\0\0", b"\x4c\x9c\0\0")  # STRING becomes member 9, which is reserved
+    assert_unsupported("a logical type")
+
+
+@pytest.mark.parametrize("parts", [(-(2**31), 0, 0), (0, -1, 0)])
+def test_interval_parts_are_unsigned(parts):
+    most = 2**31 - 1
+    duckdb.sql(f"COPY (SELECT to_months({most}) + to_days({most}) AS v) TO 't.parquet' (COMPRESSION uncompressed)")
+    patch(ints(most, most, 0), ints(most, most, -1))
+    assert read() == [{"months": most, "days": most, "microseconds": (2**32 - 1) * 1000}]
+    patch(ints(most, most, -1), ints(*parts))
+    assert b"an interval is past the limit" in run("pqarrow t.parquet", status=1).stderr
