@@ -70,7 +70,7 @@ func Scan(sql string, visit func(Token)) (closed int) {
 		case c == '\'':
 			kind, size = Literal, quotedSize(rest, 0, false)
 		case c|0x20 == 'e' && strings.HasPrefix(rest[1:], "'"):
-			kind, size = Literal, quotedSize(rest, 1, true)
+			kind, size = Literal, escapeStringSize(rest)
 		case c == '$':
 			kind, size = dollarSize(rest)
 		case isWordByte(c):
@@ -103,6 +103,36 @@ func quotedSize(s string, open int, backslashes bool) int {
 			i++
 		case s[i] == quote:
 			return i + 1
+		}
+	}
+	return -1
+}
+
+// escapeStringSize takes in the parts that continue an E'...' string, in which
+// backslashes still escape.
+func escapeStringSize(s string) (size int) {
+	for open := 1; open >= 0; open = continuation(s, size) {
+		if size = quotedSize(s, open, true); size < 0 {
+			break
+		}
+	}
+	return size
+}
+
+// continuation returns the offset of a quote that follows s[:end] after only
+// blanks and -- comments with a line break, or -1: quotecontinue in scan.l.
+func continuation(s string, end int) int {
+	newLine, comment := false, false
+	for i := end; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\n' || c == '\r':
+			newLine, comment = true, false
+		case comment || strings.HasPrefix(s[i:], "--"):
+			comment = true
+		case c == '\'' && newLine:
+			return i
+		case strings.IndexByte(" \t\f\v", c) < 0:
+			return -1
 		}
 	}
 	return -1
