@@ -49,8 +49,16 @@ func reasonToSkip(entry repo.Entry, fromWRDS bool) string {
 		return "the file is not from WRDS but from " + source
 	case fromWRDS && source == "" && entry.Ours:
 		return "the file is not from WRDS"
+	case entry.Name.Schema == "" && readsTable(entry.Facts.Recipe):
+		return "a list would rebuild it in the folder of its table's schema; move it to a schema's folder"
 	}
 	return ""
+}
+
+// readsTable reports whether a recipe has a table, whose schema a bare --as takes.
+func readsTable(text string) bool {
+	stored, err := recipe.Parse(text)
+	return err == nil && stored.Table != ""
 }
 
 func listLine(entry repo.Entry, fromWRDS bool) (string, error) {

@@ -67,6 +67,11 @@ s.prices --as '"My Data"."t.v2"' --limit 3
 	}
 	check.Equal(t, box.OK("pqmeta recipes | pgplan --list - | pqmeta stale").Stdout, "")
 
+	listed := box.OK("pqmeta recipes").Stdout
+	result := box.OK(`cp "$DATA_DIR/s/prices.parquet" "$DATA_DIR/notes.parquet"; pqmeta recipes`)
+	check.Equal(t, result.Stdout, listed)
+	check.Contains(t, result.Stderr, "notes: skipped: a list would rebuild it in the folder")
+
 	box.WriteFile(box.Data("s/broken.parquet"), "")
 	check.Contains(t, box.Fails(1, "pqmeta recipes s", "s.broken: its recipe is unknown").Stdout, "s.prices --as s.copied")
 }
