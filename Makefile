@@ -7,6 +7,10 @@ DIST_VERSION = $(if $(filter v%,$(VERSION)),$(VERSION:v%=%),0.0.0+$(VERSION))
 # Quicker to compile, for a build that is never run.
 UNOPTIMIZED := -gcflags='all=-N -l -dwarf=false'
 
+# One set of flags, so that building, checking and testing share compiled packages.
+# Only the test module needs cgo, for DuckDB.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
 NEED := test/setup/need
 PYTHON_BIN := .cache/python/bin
 LINT_BIN := $(CURDIR)/.cache/lint/bin
@@ -30,12 +34,12 @@ BENCH_ARGS = $(if $(SCALE),--scale=$(SCALE)) $(if $(RUNS),--runs=$(RUNS)) \
 .NOTPARALLEL:
 
 build: ## Build the stages and copy the scripts into bin/
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 	cp scripts/* bin/
 
 manual: ## Write the man pages, the completions and the docs into share/
 	rm -rf share && mkdir -p share/doc/pqpipe
-	CGO_ENABLED=0 go run -trimpath -ldflags '$(LDFLAGS)' ./packaging/manual share
+	CGO_ENABLED=0 go run -ldflags '$(LDFLAGS)' ./packaging/manual share
 	cp -R LICENSE $(wildcard README.md) docs examples share/doc/pqpipe/
 
 install: build manual ## Install into PREFIX (default ~/.local), under DESTDIR if that is set
@@ -50,7 +54,7 @@ dist: ## Build the archives and the .deb packages into dist/
 
 test: ## Run the Go tests, against a throwaway PostgreSQL
 	@$(NEED) postgres compiler ssh man zsh
-	go test ./...
+	CGO_ENABLED=0 go test ./...
 	CGO_ENABLED=1 go -C test test -count=1 -timeout=20m ./...
 
 stress-short: ## Kill, cut and starve the stages for about a minute: SEED. Linux only
@@ -98,9 +102,9 @@ engines: ## Read every type and encoding with Spark and R
 
 lint: ## Check the Go, shell and Python source
 	@$(NEED) compiler ibis linters
-	go vet ./...
+	CGO_ENABLED=0 go vet ./...
 	go -C test vet -tags=interop,stress,dist,slurm,engines,dbt ./...
-	"$(LINT_BIN)/golangci-lint" run
+	CGO_ENABLED=0 "$(LINT_BIN)/golangci-lint" run
 	cd test && "$(LINT_BIN)/golangci-lint" run
 	"$(LINT_BIN)/shellcheck" --external-sources --source-path=SCRIPTDIR \
 		$$($(FILES) | xargs grep -lIE '^(#!.*[/ ](ba)?sh$$|# shellcheck shell=)' | grep -vE '\.(go|md|txtar)$$')
