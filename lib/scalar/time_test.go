@@ -2,12 +2,13 @@ package scalar
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
-	"go/build"
 	"io/fs"
 	"math"
 	"math/rand/v2"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -56,7 +57,11 @@ func TestMomentsThatAreRefused(t *testing.T) {
 
 // Go's own zone files list few changes, and leave the rest to a yearly rule.
 func TestZoneAnswersDoNotDependOnEarlierOnes(t *testing.T) {
-	zones, err := zip.OpenReader(filepath.Join(build.Default.GOROOT, "lib", "time", "zoneinfo.zip"))
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	zones, err := zip.OpenReader(filepath.Join(string(bytes.TrimSpace(root)), "lib", "time", "zoneinfo.zip"))
 	if err != nil {
 		t.Fatal(err)
 	}
