@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -50,7 +51,22 @@ func (e *Exporter) arrange(ctx context.Context, t *table) (work, error) {
 		w.pieces, w.query = len(ranges), func(i int) string { return source.Query(ranges[i]) }
 		e.reporter.Detailf("%s: %d connections, %d page ranges", title(t.Plan), len(team), len(ranges))
 	}
-	return w, nil
+	return w, makeRoomForRows(ctx, w.conns, len(t.columns))
+}
+
+// makeRoomForRows works round glibc's malloc in the server. COPY takes 1 KiB for
+// each value of a row and frees it all after the row; past 128 KiB, malloc may
+// then shrink and regrow the heap every time, which made 950 columns three times
+// as slow. Freeing one large block raises that threshold: see mallopt(3).
+func makeRoomForRows(ctx context.Context, conns []*pgconn.PgConn, columns int) error {
+	if columns < 64 {
+		return nil
+	}
+	errs := make([]error, len(conns))
+	inParallel(len(conns), func(i int) {
+		errs[i] = pgsql.Exec(ctx, conns[i], "SELECT pg_catalog.octet_length(pg_catalog.repeat(pg_catalog.repeat('x', 2048), 1024))")
+	})
+	return cmp.Or(errs...)
 }
 
 // divide returns the split table and the connections that share its snapshot,
