@@ -74,12 +74,29 @@ func serialize(value thrift.TStruct) ([]byte, error) {
 	return bytes.Clone(buffer.Bytes()), err
 }
 
+// addLegacyTimes gives times without a zone the converted type that the format requires and arrow-go leaves out.
+func addLegacyTimes(meta *metadata.FileMetaData) {
+	for _, element := range meta.FileMetaData.Schema {
+		switch logical := element.LogicalType; {
+		case logical == nil || logical.TIME == nil:
+		case logical.TIME.Unit.IsSetMILLIS():
+			setConverted(&element.ConvertedType, schema.ConvertedTypes.TimeMillis)
+		case logical.TIME.Unit.IsSetMICROS():
+			setConverted(&element.ConvertedType, schema.ConvertedTypes.TimeMicros)
+		}
+	}
+}
+
+// setConverted is generic because arrow-go keeps the field's type to itself.
+func setConverted[T ~int64](field **T, value schema.ConvertedType) { *field = new(T(value)) }
+
 func (f *footer) writeTo(w io.Writer, rows int64) error {
 	meta, err := f.builder.Finish()
 	if err != nil {
 		return err
 	}
 	meta.NumRows = rows
+	addLegacyTimes(meta)
 	encoded, err := serialize(meta)
 	if err != nil {
 		return err

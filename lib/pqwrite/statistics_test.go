@@ -32,7 +32,16 @@ func checkStatistics(t *testing.T, content []byte, batches []arrow.RecordBatch) 
 				t.Fatalf("%s: %v, want %d NULLs", column.Path(), stats, nulls)
 			}
 			compare := func(a, b string) int { return compareAs(column, a, b) }
-			bounded := len(values) > 0 && !slices.ContainsFunc(values, func(v string) bool { return math.IsNaN(floatOf(column, v)) }) &&
+			nans := int64(0)
+			for _, v := range values {
+				if math.IsNaN(floatOf(column, v)) {
+					nans++
+				}
+			}
+			if stats.IsSetNanCount() != isFloat(column) || stats.GetNanCount() != nans {
+				t.Fatalf("%s: %v, want %d NaNs", column.Path(), stats, nans)
+			}
+			bounded := len(values) > 0 && nans == 0 &&
 				len(slices.MinFunc(values, compare)) <= 256 && len(slices.MaxFunc(values, compare)) <= 256
 			if stats.IsSetMinValue() != bounded || stats.IsSetMaxValue() != bounded {
 				t.Fatalf("%s: %v, want bounds: %t", column.Path(), stats, bounded)
@@ -88,9 +97,14 @@ func floatOf(column *schema.Column, v string) float64 {
 	return 0
 }
 
+func isFloat(column *schema.Column) bool {
+	physical := column.PhysicalType()
+	return physical == parquet.Types.Float || physical == parquet.Types.Double || column.LogicalType().Equals(schema.Float16LogicalType{})
+}
+
 func compareAs(column *schema.Column, a, b string) int {
 	physical := column.PhysicalType()
-	if physical == parquet.Types.Float || physical == parquet.Types.Double || column.LogicalType().Equals(schema.Float16LogicalType{}) {
+	if isFloat(column) {
 		return cmp.Compare(floatOf(column, a), floatOf(column, b))
 	}
 	if physical == parquet.Types.ByteArray {
@@ -132,6 +146,20 @@ func TestBoundsAtTheEdges(t *testing.T) {
 		}
 		if lowest != test.lowest || highest != test.highest {
 			t.Errorf("%s: bounds are %q and %q, want %q and %q", name, lowest, highest, test.lowest, test.highest)
+		}
+	}
+}
+
+func TestNaNsAreCountedByRowInEachRowGroup(t *testing.T) {
+	nan := math.NaN()
+	repeats := slices.Repeat([]float64{nan, 1, math.Copysign(nan, -1), math.Inf(1)}, 20_000) // two pages, and a dictionary
+	meta := open(write(t, Options{RowGroupRows: len(repeats)}, rawColumn(primitive.Float64, append(repeats, 2)...))).MetaData()
+	if !meta.RowGroups[0].Columns[0].MetaData.IsSetDictionaryPageOffset() {
+		t.Fatal("the chunk has no dictionary")
+	}
+	for group, want := range []int64{40_000, 0} {
+		if stats := meta.RowGroups[group].Columns[0].MetaData.Statistics; !stats.IsSetNanCount() || *stats.NanCount != want {
+			t.Errorf("row group %d has %d NaNs (stated: %t), want %d", group, stats.GetNanCount(), stats.IsSetNanCount(), want)
 		}
 	}
 }

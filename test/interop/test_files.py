@@ -1,8 +1,10 @@
 """What other readers rely on in our files: encodings, statistics, checksums and metadata."""
 
+from datetime import time
 from pathlib import Path
-from pipes import run, sql
+from pipes import run, sql, stream_of
 
+import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -67,6 +69,26 @@ def test_filters_that_trust_statistics_lose_no_rows():
     ]:
         assert pl.scan_parquet("t.parquet").filter(polars_filter).collect().height == rows, polars_filter
         assert pq.read_table("t.parquet", filters=arrow_filter).num_rows == rows, arrow_filter
+
+
+def test_readers_that_sort_nan_last_lose_no_rows():
+    query = "SELECT unnest('{1,NaN,2,NaN,NaN,NULL,5,7,9}'::float8[]) AS f"
+    run("pgarrow | arrowpq -o t.parquet --row-group-size 3", query.encode())
+    for condition, rows in [("f > 8", 4), ("f = 'NaN'::double", 3), ("f <> 1", 7), ("f < 3", 2)]:
+        assert duckdb.sql(f"SELECT count(*) FROM 't.parquet' WHERE {condition}").fetchone() == (rows,), condition
+    assert pl.scan_parquet("t.parquet").filter(pl.col("f") > 8.0).collect().height == 4
+
+
+def test_times_have_legacy_types_and_no_zone():
+    moment = time(23, 59, 58, 123000)
+    sent = pa.table({"ms": pa.array([moment], pa.time32("ms")), "us": pa.array([moment], pa.time64("us"))})
+    run("arrowpq -o t.parquet", stream_of(sent))
+    legacy = duckdb.sql("SELECT converted_type FROM parquet_schema('t.parquet') WHERE type IS NOT NULL")
+    assert legacy.fetchall() == [("TIME_MILLIS",), ("TIME_MICROS",)]
+    read = duckdb.sql("FROM 't.parquet'")
+    assert (read.types, read.fetchall()) == (["TIME", "TIME"], [(moment, moment)])
+    assert pq.read_table("t.parquet").equals(sent)
+    assert pl.read_parquet("t.parquet").rows() == [(moment, moment)]
 
 
 def test_a_flipped_bit_in_any_column_fails_its_checksum():

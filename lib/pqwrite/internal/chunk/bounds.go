@@ -91,6 +91,19 @@ func (b *floatBounds[T]) include(values []byte) {
 	b.ranks.widen(lowest, highest)
 }
 
+// nanCounter is the bounds of floats.
+type nanCounter interface{ countNaNs(values []byte) int64 }
+
+func (b *floatBounds[T]) countNaNs(values []byte) (count int64) {
+	magnitude, infinity := ^b.sign, b.infinity
+	for _, v := range arrow.GetData[T](values) {
+		if v&magnitude > infinity {
+			count++
+		}
+	}
+	return count
+}
+
 // result states no bounds for a chunk with a NaN. Readers disagree on where NaN sorts, and
 // DuckDB, which puts it last, would skip rows that match.
 func (b *floatBounds[T]) result() (lowest, highest []byte, ok bool) {

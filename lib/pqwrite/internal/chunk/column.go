@@ -38,6 +38,7 @@ type Column struct {
 	pages          []*page
 	encodedBytes   int
 	slots, values  int
+	nans           int64
 	bounds         bounds
 }
 
@@ -76,6 +77,9 @@ func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	}
 	if encoding != parquet.Encodings.RLEDict {
 		c.bounds.include(b.Values)
+	}
+	if floats, ok := c.bounds.(nanCounter); ok {
+		c.nans += floats.countNaNs(b.Values)
 	}
 	if b.Count > 0 {
 		c.sealWaiting()
@@ -149,7 +153,7 @@ func (c *Column) WriteTo(w io.Writer, offset int64, meta *metadata.ColumnChunkMe
 			used.DataEncodingStats[p.encoding]++
 		}
 	}
-	meta.SetStats(c.statistics())
+	c.setStatistics(meta)
 	// Told of a dictionary, arrow-go lists its own encodings. Told of a fallback, it lists ours and PLAIN.
 	if err := meta.Finish(info, false, c.dictionaryPage != nil, used); err != nil {
 		return err
@@ -159,12 +163,15 @@ func (c *Column) WriteTo(w io.Writer, offset int64, meta *metadata.ColumnChunkMe
 	return nil
 }
 
-func (c *Column) statistics() metadata.EncodedStatistics {
+func (c *Column) setStatistics(meta *metadata.ColumnChunkMetaDataBuilder) {
 	stats := metadata.EncodedStatistics{HasNullCount: true, NullCount: int64(c.slots - c.values)}
 	if lowest, highest, ok := c.bounds.result(); ok {
 		stats.SetMin(lowest).SetMax(highest)
 	}
-	return stats
+	meta.SetStats(stats)
+	if _, ok := c.bounds.(nanCounter); ok {
+		meta.Contents().MetaData.Statistics.NanCount = new(c.nans) // required, and unknown to arrow-go's builder
+	}
 }
 
 // sortEncodingStats undoes the order of a map, so that equal tables give equal files.
