@@ -122,10 +122,9 @@ func (f *file) writeRowGroup() error {
 		f.columns[i].Finish()
 		return nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, f.store.Wait()); err != nil {
 		return err
 	}
-	f.store.Wait()
 	defer f.store.Release()
 	group := f.footer.startRowGroup(int(f.rows - f.written))
 	for _, column := range f.columns {
@@ -138,7 +137,8 @@ func (f *file) writeRowGroup() error {
 }
 
 // finish writes the last slab, which may be empty, and the footer.
-func (f *file) finish(last *slab) error {
+func (f *file) finish(last *slab) (err error) {
+	defer fault.Recover(&err, "internal fault")
 	if last.rows > 0 {
 		if err := f.addSlab(last, true); err != nil {
 			return err

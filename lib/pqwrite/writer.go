@@ -54,7 +54,8 @@ type Writer struct {
 
 // NewWriter starts a file of the given schema, whose metadata goes into the footer.
 // The writer must be closed or aborted. Until then it may write to w from another goroutine.
-func NewWriter(w io.Writer, schema *arrow.Schema, opts Options) (*Writer, error) {
+func NewWriter(w io.Writer, schema *arrow.Schema, opts Options) (_ *Writer, err error) {
+	defer fault.Recover(&err, "internal fault")
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}

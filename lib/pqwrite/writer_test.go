@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 )
 
 func hasFooter(content []byte) bool {
@@ -99,6 +103,42 @@ func TestAFailedWriteLeavesNoFooter(t *testing.T) {
 		_ = w.Write(batch)
 		if err := w.Close(); !errors.Is(err, errDiskFull) || hasFooter(disk.content) {
 			t.Errorf("failing at byte %d gives %v and %d bytes", limit, err, len(disk.content))
+		}
+	}
+}
+
+type brokenCodec struct{ compress.Codec }
+
+func (brokenCodec) EncodeLevel([]byte, []byte, int) []byte { panic("broken") }
+
+type brokenDisk struct{}
+
+func (brokenDisk) Write([]byte) (int, error) { panic("broken") }
+
+func TestAPanicOnAnyGoroutineIsAnError(t *testing.T) {
+	snappy := must(compress.GetCodec(compress.Codecs.Snappy))
+	compress.RegisterCodec(compress.Codecs.Snappy, brokenCodec{snappy})
+	defer compress.RegisterCodec(compress.Codecs.Snappy, snappy)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+
+	g := seeded(1)
+	small, large := column(text, `["a"]`), texts(1, func(int) (string, bool) { return g.prose(3 << 20), true })
+	pair := array.NewRecordBatch(schemaOf(arrow.Field{Name: "a", Type: text}, arrow.Field{Name: "b", Type: text}),
+		[]arrow.Array{small.Column(0), small.Column(0)}, 1)
+	for where, test := range map[string]struct {
+		out   io.Writer
+		batch arrow.RecordBatch
+		opts  Options
+	}{
+		"two workers":  {io.Discard, pair, Options{Compression: "snappy"}},
+		"a large page": {io.Discard, large, Options{Compression: "snappy"}},
+		"a row group":  {brokenDisk{}, large, Options{Compression: "none", RowGroupRows: 1}},
+		"the footer":   {brokenDisk{}, small, Options{}},
+	} {
+		w := must(NewWriter(test.out, test.batch.Schema(), test.opts))
+		_ = w.Write(test.batch)
+		if err := w.Close(); err == nil || !strings.Contains(err.Error(), "internal fault: broken") {
+			t.Errorf("a panic in %s gives %v", where, err)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
 const (
@@ -58,7 +60,8 @@ func (s *Store) seal(p *page, body *[]byte, with compressor) {
 		s.keep(p, content, with)
 		return
 	}
-	s.background.Go(func() error {
+	s.background.Go(func() (err error) {
+		defer fault.Recover(&err, "internal fault")
 		s.keep(p, content, with)
 		bodies.put(trimmed(content))
 		return nil
@@ -101,12 +104,12 @@ func (s *Store) reserve(size int) (pieces [][]byte) {
 	return pieces
 }
 
-// Wait returns once every page is compressed.
-func (s *Store) Wait() { _ = s.background.Wait() }
+// Wait returns once every page is compressed, or has failed.
+func (s *Store) Wait() error { return s.background.Wait() }
 
 // Release gives up all pages.
 func (s *Store) Release() {
-	s.Wait()
+	_ = s.Wait() // the pages are not wanted
 	blocks.put(s.blocks...)
 	s.blocks, s.free = nil, nil
 }
