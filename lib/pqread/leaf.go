@@ -46,17 +46,11 @@ func (l *leaf) damaged(err error) error {
 	return fmt.Errorf("column %q is unreadable: %w", l.path, err)
 }
 
-func (l *leaf) open(group *rowGroup) error {
+func (l *leaf) open(group *rowGroup) (err error) {
 	if l.step = maxStep; l.width == 0 {
 		l.step = 1
 	}
-	meta, err := group.MetaData().ColumnChunk(l.index)
-	if err == nil {
-		err = pqverify.Pages(context.Background(), group.data, group.data.Size(), meta, group.MetaData().Schema.Column(l.index))
-	}
-	if err == nil {
-		l.chunk, err = group.Column(l.index)
-	}
+	l.chunk, err = pqverify.Open(context.Background(), group.data, group.data.Size(), group.RowGroupReader, l.index)
 	return err
 }
 

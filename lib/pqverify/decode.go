@@ -40,7 +40,7 @@ func decode(ctx context.Context, chunk file.ColumnChunkReader, expected int64) (
 		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
 	case *file.ByteArrayColumnChunkReader:
 		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
-	case *file.FixedLenByteArrayColumnChunkReader:
+	case *fixedChunk:
 		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
 	}
 	return 0, fmt.Errorf("unknown physical type %s", chunk.Type())

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
@@ -35,30 +36,41 @@ type header struct {
 	values, entries             int64 // of a data page, of a dictionary
 	checksum                    uint32
 	hasChecksum                 bool
-	// The encodings of a data page's values and, in version 1, of its levels.
-	encoding, definitions, repetitions parquet.Encoding
+	definitions, repetitions    parquet.Encoding // of a data page of version 1
 }
 
-// unsupported refuses the valid encodings that arrow-go gets wrong. It reads
-// BIT_PACKED from the wrong end of each byte; parquet-mr gives that label to
-// levels that a column does not have.
+// unsupported refuses BIT_PACKED levels, which arrow-go reads from the wrong end
+// of each byte. parquet-mr gives that label to levels that a column does not have.
 func (h header) unsupported(column *schema.Column) error {
-	switch packed := parquet.Encodings.BitPacked; {
-	case h.definitions == packed && column.MaxDefinitionLevel() > 0, h.repetitions == packed && column.MaxRepetitionLevel() > 0:
+	packed := parquet.Encodings.BitPacked
+	if h.definitions == packed && column.MaxDefinitionLevel() > 0 || h.repetitions == packed && column.MaxRepetitionLevel() > 0 {
 		return pqfooter.Unsupported("BIT_PACKED levels, an encoding")
-	case h.encoding == parquet.Encodings.DeltaByteArray && column.PhysicalType() == parquet.Types.FixedLenByteArray:
-		return pqfooter.Unsupported("DELTA_BYTE_ARRAY for values of fixed length, an encoding")
 	}
 	return nil
 }
 
 var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
-// Pages checks the page headers and checksums of one column chunk, in a file
-// with dataSize bytes before its footer. It decodes nothing, but returns
+// Open returns the reader of one column chunk, in a file with dataSize bytes before
+// its footer, once the chunk's page headers and checksums have passed. It returns
 // pqfooter.ErrUnsupported for sound pages that must not be given to arrow-go.
-func Pages(ctx context.Context, source io.ReaderAt, dataSize int64, chunk *metadata.ColumnChunkMetaData, column *schema.Column) error {
-	return (&check{source: source, dataSize: dataSize}).checkPages(ctx, chunk, column)
+func Open(ctx context.Context, source io.ReaderAt, dataSize int64, group *file.RowGroupReader, index int) (file.ColumnChunkReader, error) {
+	return (&check{source: source, dataSize: dataSize}).open(ctx, group, index)
+}
+
+func (c *check) open(ctx context.Context, group *file.RowGroupReader, index int) (file.ColumnChunkReader, error) {
+	meta, err := group.MetaData().ColumnChunk(index)
+	if err != nil {
+		return nil, err
+	}
+	column := group.MetaData().Schema.Column(index)
+	if err := c.checkPages(ctx, meta, column); err != nil {
+		return nil, err
+	}
+	if column.PhysicalType() == parquet.Types.FixedLenByteArray {
+		return openFixed(group, index)
+	}
+	return group.Column(index)
 }
 
 // checkPages walks a chunk's pages and checks their checksums, which arrow-go
@@ -120,11 +132,9 @@ func (c *check) readHeader(at int64, buffer []byte) (header, error) {
 			h.checksum, h.hasChecksum = uint32(r.Int()), true
 		case dataField:
 			n := readNumbers(r)
-			h.values, h.encoding = int64(n[1]), parquet.Encoding(n[2])
-			h.definitions, h.repetitions = parquet.Encoding(n[3]), parquet.Encoding(n[4])
+			h.values, h.definitions, h.repetitions = int64(n[1]), parquet.Encoding(n[3]), parquet.Encoding(n[4])
 		case dataV2Field:
-			n := readNumbers(r)
-			h.values, h.encoding = int64(n[1]), parquet.Encoding(n[4])
+			h.values = int64(readNumbers(r)[1])
 		case dictionaryField:
 			h.entries = int64(readNumbers(r)[1])
 		}

@@ -124,10 +124,7 @@ func (c *check) chunk(ctx context.Context, group *file.RowGroupReader, column in
 	}
 	rows := int64(0)
 	if meta.NumValues() != 0 { // a chunk without values may have no pages and no offset
-		if err := c.checkPages(ctx, meta, c.reader.MetaData().Schema.Column(column)); err != nil {
-			return err
-		}
-		values, err := group.Column(column)
+		values, err := c.open(ctx, group, column)
 		if err != nil {
 			return err
 		}

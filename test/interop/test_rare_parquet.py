@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 FILE = Path("t.parquet")
-RLE, BIT_PACKED = 3, 4
+PLAIN, RLE, BIT_PACKED, DELTA_BYTE_ARRAY, RLE_DICTIONARY = 0, 3, 4, 7, 8
 
 
 def read():
@@ -35,12 +35,13 @@ def patch(old, new):
     FILE.write_bytes(data.replace(old, new))
 
 
-def page(count, body, definitions=RLE, repetitions=RLE):
-    """Returns a plain data page of version 1. Each number takes one byte."""
+def page(count, body, definitions=RLE, repetitions=RLE, encoding=PLAIN):
+    """Returns a data page of version 1. Each number takes one byte."""
     size = 2 * len(body)
     assert size < 128
     sizes = [0x15, 0, 0x15, size, 0x15, size]
-    return bytes([*sizes, 0x2C, 0x15, 2 * count, 0x15, 0, 0x15, 2 * definitions, 0x15, 2 * repetitions, 0, 0]) + body
+    encodings = [0x15, 2 * encoding, 0x15, 2 * definitions, 0x15, 2 * repetitions]
+    return bytes([*sizes, 0x2C, 0x15, 2 * count, *encodings, 0, 0]) + body
 
 
 def write_pages(field, values, pages):
@@ -80,14 +81,56 @@ def test_empty_page_in_mid_chunk():
     assert b"ok: 3 rows, 3 pages" in run("pqrepo verify").stderr
 
 
+DELTA = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+
+
 @pytest.mark.parametrize("version", ["1.0", "2.0"])
-def test_delta_byte_array(version):
-    options = {"use_dictionary": False, "column_encoding": {"v": "DELTA_BYTE_ARRAY"}, "data_page_version": version}
-    pq.write_table(pa.table({"v": ["ab", "ac"]}), FILE, **options)
-    assert read() == ["ab", "ac"]
-    table = pa.table({"v": pa.array([Decimal("1.25")], pa.decimal128(20, 2)), "w": ["sound"]})
-    pq.write_table(table, FILE, compression="none", write_page_checksum=True, **options)
-    assert_unsupported("DELTA_BYTE_ARRAY")
+@pytest.mark.parametrize("page_size", [1, 1 << 20])
+def test_delta_byte_array(version, page_size):
+    numbers = [None if i % 7 == 0 or i < 2000 else Decimal((i // 3 - 9000) ** 5) / 100 for i in range(40_000)]
+    table = pa.table(
+        {
+            "text": [str(n) for n in numbers],
+            "decimal": pa.array(numbers, pa.decimal128(25, 2)),
+            "list": pa.array([numbers[i : i + i % 4] for i in range(40_000)], pa.list_(pa.decimal128(25, 2))),
+            "bytes": pa.array([i.to_bytes(3, "big") for i in range(40_000)], pa.binary(3)),
+        }
+    )
+    pq.write_table(table, FILE, data_page_version=version, data_page_size=page_size, row_group_size=30_000, **DELTA)
+    assert "DELTA_BYTE_ARRAY" in pq.read_metadata(FILE).row_group(0).column(1).encodings
+    assert pa.ipc.open_stream(run("pqarrow t.parquet").stdout).read_all().to_pydict() == table.to_pydict()
+    assert b"ok: 40,000 rows" in run("pqrepo verify").stderr
+
+
+def delta_page(value):
+    """Returns a page of one value: no prefix, and then the length of the rest. Each is a block without deltas."""
+    block = b"\x80\x01\x04\x01"
+    return page(1, block + b"\0" + block + bytes([2 * len(value)]) + value, encoding=DELTA_BYTE_ARRAY)
+
+
+def test_dictionary_falls_back_to_delta_byte_array():
+    """As parquet-mr's version 2 writer does with decimals."""
+    dictionary = bytes([0x15, 4, 0x15, 8, 0x15, 8, 0x4C, 0x15, 4, 0x15, 0, 0, 0]) + b"aabb"
+    indices = page(2, b"\x01\x03\x01", encoding=RLE_DICTIONARY)
+    pages = dictionary + indices + delta_page(b"cc") + page(0, b"") + delta_page(b"dd") + page(1, b"ee") + indices
+    values = [b"bb", b"aa", b"cc", b"dd", b"ee", b"bb", b"aa"]
+    write_pages(pa.field("v", pa.binary(2), False), values, pages)
+    assert pq.read_table(FILE)["v"].to_pylist() == values
+    assert read() == values
+    assert b"ok: 7 rows" in run("pqrepo verify").stderr
+
+
+def test_delta_byte_array_of_the_wrong_length():
+    write_pages(pa.field("v", pa.binary(2), False), [b"aa", b"bb"], delta_page(b"a") + delta_page(b"abb"))
+    for command in ["pqarrow t.parquet", "pqrepo verify"]:
+        assert b"has the length 1, and its type 2" in run(command, status=1).stderr
+
+
+def test_damage_is_found_beside_what_cannot_be_read():
+    table = pa.table({"v": pa.array([7], pa.int32()), "w": ["sound"]})
+    pq.write_table(table, FILE, compression="none", use_dictionary=False, write_page_checksum=True)
+    patch(bytes([0x15, 2 * RLE] * 2), bytes([0x15, 2 * BIT_PACKED] * 2))
+    assert_unsupported("BIT_PACKED")
     patch(b"sound", b"wound")
     assert b"checksum" in run("pqrepo verify", status=1).stderr
 
