@@ -69,8 +69,11 @@ func Unsupported(feature string) error {
 // Schema decodes the Parquet schema.
 func (f *Footer) Schema() (_ *schema.Schema, err error) {
 	defer func() {
-		if err != nil && strings.HasSuffix(err.Error(), ": invalid logical type") { // arrow-go's panic
+		switch text := fmt.Sprint(err); { // arrow-go's panics
+		case strings.HasSuffix(text, ": invalid logical type"):
 			err = Unsupported("a logical type")
+		case strings.Contains(text, "parquet: TimeUnit must be one of"):
+			err = Unsupported("a unit of time")
 		}
 	}()
 	defer fault.Recover(&err, "the schema is unreadable")
@@ -80,6 +83,11 @@ func (f *Footer) Schema() (_ *schema.Schema, err error) {
 	}), nil)
 	if err != nil {
 		return nil, fmt.Errorf("the schema is unreadable: %w", err)
+	}
+	for _, element := range meta.FileMetaData.Schema[1:] {
+		if !element.IsSetType() && element.GetNumChildren() == 0 { // arrow-go takes it for a boolean
+			return nil, Unsupported("a group without fields, a type")
+		}
 	}
 	return meta.Schema, nil
 }
@@ -123,30 +131,48 @@ func (f *Footer) CheckEmbeddedSchema() (err error) {
 }
 
 func fieldType(node schema.Node) string {
-	if node.RepetitionType() == parquet.Repetitions.Repeated {
+	if isRepeated(node) {
 		return "list<" + valueType(node) + ">"
 	}
 	return valueType(node)
 }
+
+// List is how a group holds a list or a map.
+type List struct {
+	Element schema.Node
+	// Bare says that Element is itself the repeated node, and so is never NULL.
+	Bare bool
+	// IsMap says that Element is a group of a key and a value. A map of keys alone is a list.
+	IsMap bool
+}
+
+// ListOf applies the format's rules for lists and maps, with those for older
+// writers. It reports false for a group that is a struct.
+func ListOf(group *schema.GroupNode) (List, bool) {
+	_, isList := group.LogicalType().(schema.ListLogicalType)
+	_, isMap := group.LogicalType().(schema.MapLogicalType)
+	if !isList && !isMap || group.NumFields() != 1 || !isRepeated(group.Field(0)) {
+		return List{}, false
+	}
+	entry, isGroup := group.Field(0).(*schema.GroupNode)
+	if isGroup && entry.NumFields() == 1 && !isRepeated(entry.Field(0)) && entry.Name() != "array" && entry.Name() != group.Name()+"_tuple" {
+		return List{Element: entry.Field(0)}, true
+	}
+	return List{Element: group.Field(0), Bare: true, IsMap: isMap && isGroup && entry.NumFields() == 2}, true
+}
+
+func isRepeated(node schema.Node) bool { return node.RepetitionType() == parquet.Repetitions.Repeated }
 
 func valueType(node schema.Node) string {
 	group, isGroup := node.(*schema.GroupNode)
 	if !isGroup {
 		return leafType(node.(*schema.PrimitiveNode))
 	}
-	if group.NumFields() == 1 {
-		entry, entryIsGroup := group.Field(0).(*schema.GroupNode)
-		switch group.LogicalType().(type) {
-		case schema.ListLogicalType:
-			if entryIsGroup && entry.NumFields() == 1 {
-				return "list<" + fieldType(entry.Field(0)) + ">"
-			}
-			return fieldType(group.Field(0)) // an older, two-level list
-		case schema.MapLogicalType:
-			if entryIsGroup && entry.NumFields() == 2 {
-				return "map<" + fieldType(entry.Field(0)) + ", " + fieldType(entry.Field(1)) + ">"
-			}
-		}
+	if list, ok := ListOf(group); list.IsMap {
+		entry := list.Element.(*schema.GroupNode)
+		return "map<" + fieldType(entry.Field(0)) + ", " + fieldType(entry.Field(1)) + ">"
+	} else if ok {
+		return "list<" + valueType(list.Element) + ">"
 	}
 	members := make([]string, group.NumFields())
 	for i := range members {

@@ -1,7 +1,6 @@
 package pqread
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 )
 
@@ -82,20 +82,17 @@ func (r *Reader) value(n schema.Node, at levels, original arrow.DataType) (*node
 	if !isGroup {
 		return r.primitive(n.(*schema.PrimitiveNode), at, original)
 	}
-	_, isList := group.LogicalType().(schema.ListLogicalType)
-	_, isMap := group.LogicalType().(schema.MapLogicalType)
-	if !isList && !isMap || group.NumFields() != 1 || group.Field(0).RepetitionType() != parquet.Repetitions.Repeated {
+	shape, isList := pqfooter.ListOf(group)
+	if !isList {
 		return r.structOf(group, at, original)
 	}
-	// The format's rules for older lists, in which the repeated node is itself the element.
-	read, entry := r.value, group.Field(0)
-	if inner, ok := entry.(*schema.GroupNode); ok && inner.NumFields() == 1 && inner.Name() != "array" &&
-		inner.Name() != group.Name()+"_tuple" && inner.Field(0).RepetitionType() != parquet.Repetitions.Repeated {
-		read, entry = r.field, inner.Field(0)
+	read := r.field
+	if shape.Bare {
+		read = r.value
 	}
-	element, err := read(entry, at.repeated(), child(original, 0))
+	element, err := read(shape.Element, at.repeated(), child(original, 0))
 	list := listOf(n.Name(), at, element)
-	if err == nil && isMap && entry == group.Field(0) && len(element.children) == 2 {
+	if err == nil && shape.IsMap {
 		key, item := element.children[0].Field, element.children[1].Field
 		key.Nullable = false
 		entries := arrow.MapOfFields(key, item)
@@ -114,9 +111,6 @@ func listOf(name string, at levels, element *node) *node {
 }
 
 func (r *Reader) structOf(group *schema.GroupNode, at levels, original arrow.DataType) (*node, error) {
-	if group.NumFields() == 0 {
-		return nil, errors.New("a group has no fields")
-	}
 	members, fields := make([]*node, group.NumFields()), make([]arrow.Field, group.NumFields())
 	at.nested = true
 	for i := range members {

@@ -141,6 +141,12 @@ def test_unknown_logical_type():
     assert_unsupported("a logical type")
 
 
+def test_unknown_unit_of_time():
+    pq.write_table(pa.table({"v": pa.array([1], pa.timestamp("ns"))}), FILE)
+    patch(b"\x8c\x12\x1c\x3c", b"\x8c\x12\x1c\x4c")  # the unit after NANOS
+    assert_unsupported("a unit of time")
+
+
 @pytest.mark.parametrize("parts", [(-(2**31), 0, 0), (0, -1, 0)])
 def test_interval_parts_are_unsigned(parts):
     most = 2**31 - 1
