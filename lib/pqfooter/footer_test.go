@@ -143,7 +143,8 @@ func TestEveryBitOfTheEmbeddedSchemaMayFlip(t *testing.T) {
 		damaged := slices.Clone(message)
 		damaged[bit/8] ^= 1 << (bit % 8)
 		footer.pairs = []pair{{key: []byte(embeddedKey), value: base64.StdEncoding.AppendEncode(nil, damaged)}}
-		if _, err := footer.With(facts.KeyStamp, "x"); err != nil {
+		_, decodeErr := arrowschema.Decode(footer.Value(embeddedKey))
+		if _, err := footer.With(facts.KeyStamp, "x"); err != nil || decodeErr != nil {
 			refused++
 		}
 	}

@@ -30,11 +30,11 @@ func (f *Footer) With(key, value string) ([]byte, error) {
 		case key:
 			continue
 		case embeddedKey:
-			embedded, err := arrowschema.Decode(string(p.value))
+			embedded, err := arrowschema.Set(string(p.value), key, value)
 			if err != nil {
 				return nil, err
 			}
-			list = appendPair(list, embeddedKey, arrowschema.Encode(arrowschema.WithMetadata(embedded, key, value)))
+			list = appendPair(list, embeddedKey, embedded)
 		default:
 			list = append(list, p.encoded...)
 		}

@@ -115,3 +115,18 @@ def test_stamp_and_labels_are_visible():
         assert pq.read_metadata("s/t.parquet").metadata[b"last_modified"].decode() == stamp
         assert pl.read_parquet_metadata("s/t.parquet")["last_modified"] == stamp
         assert pq.read_table("s/t.parquet", page_checksum_verification=True)["prc"].to_pylist() == [1.5]
+
+
+def test_a_stamp_is_set_whatever_the_types():
+    frame = pl.DataFrame({"wide": [2**100], "kind": ["b"]}, {"wide": pl.Int128, "kind": pl.Enum(["a", "b"])})
+    frame.write_parquet("polars.parquet")
+    table = pa.table({"d": pa.array(["a"]).dictionary_encode(), "s": pa.array([5], pa.duration("s"))})
+    pq.write_table(table.replace_schema_metadata({"other": "kept"}), "pyarrow.parquet")
+    for stamp in [STAMP, "x", ""]:
+        run(f"pqmeta set ./polars.parquet '{stamp}'; pqmeta set ./pyarrow.parquet '{stamp}'; pqrepo verify")
+        assert pl.read_parquet("polars.parquet").schema == frame.schema
+        assert pl.read_parquet("polars.parquet").equals(frame)
+        assert pl.read_parquet_metadata("polars.parquet").get("last_modified", "") == stamp
+        read = pq.read_table("pyarrow.parquet")
+        assert read.equals(table)
+        assert read.schema.metadata == {b"other": b"kept"} | ({b"last_modified": stamp.encode()} if stamp else {})

@@ -5,6 +5,7 @@ package arrowschema
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -32,7 +33,11 @@ func Message(value string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the embedded Arrow schema is not base64: %w", err)
 	}
-	if err := Check(flatbufferOf(message)); err != nil {
+	flatbuffer := flatbufferOf(message)
+	if flatbuffer == nil {
+		return nil, errors.New("the embedded Arrow schema is cut short")
+	}
+	if err := Check(flatbuffer); err != nil {
 		return nil, fmt.Errorf("the embedded Arrow schema is unreadable: %w", err)
 	}
 	return message, nil

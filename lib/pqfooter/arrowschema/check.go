@@ -1,8 +1,10 @@
 package arrowschema
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"unicode/utf8"
 
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -18,8 +20,11 @@ const (
 
 // Positions of members in the tables of Arrow's Message.fbs and Schema.fbs.
 const (
-	messageHeaderType, messageHeader             = 1, 2
-	schemaFields, schemaMetadata                 = 1, 2
+	messageVersion, messageHeaderType            = 0, 1
+	messageHeader, messageBodyLength             = 2, 3
+	messageMetadata                              = 4
+	schemaEndianness, schemaFields               = 0, 1
+	schemaMetadata, schemaFeatures               = 2, 3
 	fieldName, fieldTypeType, fieldType          = 0, 2, 3
 	fieldChildren, fieldMetadata                 = 5, 6
 	pairKey, pairValue                           = 0, 1
@@ -27,19 +32,30 @@ const (
 	headerIsSchema, typeIsTimestamp, typeIsUnion = 1, 10, 14
 )
 
+const (
+	marker    = "\xff\xff\xff\xff" // starts an IPC message
+	tableCost = 64                 // which leaves each table at least its 4-byte offset
+	tooLong   = "it claims more than it holds"
+)
+
 // Check walks the flatbuffer of a schema message before arrow-go does. That
 // believes every count and follows every offset, so one wrong bit can end the
 // process for want of memory or stack, which cannot be recovered from.
 func Check(message []byte) (err error) {
 	defer fault.Recover(&err, "the Arrow schema is malformed")
-	root := flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}
+	root := rootOf(message)
 	if root.GetByteSlot(slot(messageHeaderType), 0) != headerIsSchema {
 		return errors.New("the Arrow message is not a schema")
+	}
+	if root.GetInt64Slot(slot(messageBodyLength), 0) != 0 {
+		panic("it claims a body")
 	}
 	// A writer may share equal strings, so the parts can add up to more than the whole.
 	w := walk{budget: 16 * len(message)}
 	schema := member(root, messageHeader)
+	w.metadata(root, messageMetadata)
 	w.metadata(schema, schemaMetadata)
+	w.vector(schema, schemaFeatures, 8)
 	w.fields(schema, schemaFields, 0)
 	return nil
 }
@@ -49,70 +65,103 @@ type walk struct{ budget, seen int }
 
 func slot(position int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*position) }
 
-func member(table flatbuffers.Table, position int) (inner flatbuffers.Table) {
-	table.Union(&inner, flatbuffers.UOffsetT(table.Offset(slot(position))))
-	return inner
+func rootOf(message []byte) flatbuffers.Table {
+	return flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}
 }
 
-// length charges a string or a vector to the budget, at cost for each element.
-func (w *walk) length(table flatbuffers.Table, position, cost int) int {
+// target returns where the table, string or vector at a position starts, or 0 if there is none.
+func target(table flatbuffers.Table, position int) flatbuffers.UOffsetT {
 	offset := flatbuffers.UOffsetT(table.Offset(slot(position)))
 	if offset == 0 {
 		return 0
 	}
-	count := table.VectorLen(offset)
-	if w.budget -= count * cost; count < 0 || w.budget < 0 {
-		panic("it claims more than it holds")
-	}
-	return count
+	return table.Indirect(table.Pos + offset)
 }
 
-func (w *walk) tables(table flatbuffers.Table, position int, visit func(flatbuffers.Table)) {
-	const cost = 64 // which leaves each table at least its 4-byte offset
-	for i := range w.length(table, position, cost) {
-		start := table.Vector(flatbuffers.UOffsetT(table.Offset(slot(position))))
-		visit(flatbuffers.Table{Bytes: table.Bytes, Pos: table.Indirect(start + flatbuffers.UOffsetT(4*i))})
+func member(table flatbuffers.Table, position int) flatbuffers.Table {
+	start := target(table, position)
+	if start == 0 {
+		panic("it lacks a part")
 	}
+	return flatbuffers.Table{Bytes: table.Bytes, Pos: start}
+}
+
+// vector returns the elements, of the given size, of a string or a vector.
+func vector(table flatbuffers.Table, position, size int) []byte {
+	start := target(table, position)
+	if start == 0 {
+		return nil
+	}
+	rest, length := table.Bytes[start+4:], int64(table.GetUint32(start))*int64(size)
+	if length > int64(len(rest)) {
+		panic(tooLong)
+	}
+	return rest[:length]
+}
+
+// tables yields those of the vector at a position.
+func tables(table flatbuffers.Table, position int) iter.Seq[flatbuffers.Table] {
+	return func(yield func(flatbuffers.Table) bool) {
+		first := target(table, position) + 4
+		for at := 0; at < len(vector(table, position, 4)); at += 4 {
+			if !yield(flatbuffers.Table{Bytes: table.Bytes, Pos: table.Indirect(first + flatbuffers.UOffsetT(at))}) {
+				return
+			}
+		}
+	}
+}
+
+func (w *walk) charge(cost int) {
+	if w.budget -= cost; w.budget < 0 {
+		panic(tooLong)
+	}
+}
+
+// vector also charges the elements to the budget.
+func (w *walk) vector(table flatbuffers.Table, position, size int) []byte {
+	elements := vector(table, position, size)
+	w.charge(len(elements))
+	return elements
 }
 
 func (w *walk) metadata(table flatbuffers.Table, position int) {
-	w.tables(table, position, func(pair flatbuffers.Table) {
-		w.length(pair, pairKey, 1)
-		w.length(pair, pairValue, 1)
-	})
+	for pair := range tables(table, position) {
+		w.charge(tableCost)
+		w.vector(pair, pairKey, 1)
+		w.vector(pair, pairValue, 1)
+	}
 }
 
 func (w *walk) fields(table flatbuffers.Table, position, depth int) {
 	if depth > MaxNesting {
 		panic(fmt.Sprintf("it nests deeper than the limit of %d", MaxNesting))
 	}
-	w.tables(table, position, func(field flatbuffers.Table) {
+	for field := range tables(table, position) {
+		w.charge(tableCost)
 		if w.seen++; w.seen > MaxFields {
 			panic(fmt.Sprintf("it has more than the limit of %d fields", MaxFields))
 		}
-		if w.length(field, fieldName, 1) > 0 && !utf8.Valid(field.ByteVector(field.Pos+flatbuffers.UOffsetT(field.Offset(slot(fieldName))))) {
+		if !utf8.Valid(w.vector(field, fieldName, 1)) {
 			panic("a field's name is not UTF-8")
 		}
 		w.metadata(field, fieldMetadata)
-		switch field.GetByteSlot(slot(fieldTypeType), 0) {
+		switch details := member(field, fieldType); field.GetByteSlot(slot(fieldTypeType), 0) {
 		case typeIsTimestamp:
-			w.length(member(field, fieldType), timestampZone, 1)
+			w.vector(details, timestampZone, 1)
 		case typeIsUnion:
-			w.length(member(field, fieldType), unionTypeIDs, 4)
+			w.vector(details, unionTypeIDs, 4)
 		}
 		w.fields(field, fieldChildren, depth+1)
-	})
+	}
 }
 
 // flatbufferOf strips an IPC message of its length, and of the marker before
-// that, which writers older than Arrow 0.15 lack.
+// that, which writers older than Arrow 0.15 lack. It returns nil if the message is cut short.
 func flatbufferOf(message []byte) []byte {
-	if len(message) >= 8 && string(message[:4]) == "\xff\xff\xff\xff" {
-		message = message[4:]
-	}
-	if len(message) < 4 {
+	message = bytes.TrimPrefix(message, []byte(marker))
+	if len(message) < 4 || int64(flatbuffers.GetUint32(message)) > int64(len(message)-4) {
 		return nil
 	}
-	size := min(int(flatbuffers.GetUint32(message)), len(message)-4)
-	return message[4 : 4+size : 4+size]
+	end := 4 + int(flatbuffers.GetUint32(message))
+	return message[4:end:end]
 }
