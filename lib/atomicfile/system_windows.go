@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // SyncFolder does nothing: Windows cannot sync a folder, and journals its names.
@@ -32,12 +33,13 @@ func markInUse(*os.File) {}
 
 func removeUnlessInUse(path string) { _ = os.Remove(path) }
 
-// renameAndClose closes first, since Windows will not rename an open file.
+// renameAndClose closes first, since Windows will not rename an open file. A sync
+// client or a virus scanner may open it too, so the rename is repeated for a moment.
 func renameAndClose(file *os.File, target string) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), target)
+	return robustio.Rename(file.Name(), target)
 }
 
 func keepOwner(*os.File, fs.FileInfo) {}

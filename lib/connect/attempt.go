@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/retry"
+	"github.com/pqpipe/pqpipe/lib/stall"
 )
 
 var (
@@ -26,6 +28,7 @@ type guard struct {
 	sent        bool // the password went out and has not been accepted
 	used        bool
 	done        bool // the login is over, and the guard lets everything pass
+	traffic     stall.Watch
 }
 
 // guardedWriter sees what pgconn sends. The connection itself stays unwrapped.
@@ -47,7 +50,7 @@ func (w guardedWriter) Write(message []byte) (int, error) {
 func (g *guard) watch(config *pgconn.Config) {
 	dial, validate := config.DialFunc, config.ValidateConnect
 	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		return pgproto3.NewFrontend(r, guardedWriter{w, g})
+		return pgproto3.NewFrontend(g.traffic.Reader(r), guardedWriter{g.traffic.Writer(w), g})
 	}
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if !g.done && g.sent {
@@ -63,33 +66,44 @@ func (g *guard) watch(config *pgconn.Config) {
 	}
 }
 
-// attempt logs in, and reports whether the server asked for the password.
-func (s *Server) attempt(ctx context.Context, user string, password Password) (conn *pgconn.PgConn, used bool, err error) {
+// logIn makes one guarded attempt, and returns pgconn's own error.
+func (s *Server) logIn(ctx context.Context, user string, password Password, timeout time.Duration) (*pgconn.PgConn, *guard, error) {
 	config := s.config.Copy()
-	config.User, config.Password = user, password.Text
+	config.User, config.Password, config.ConnectTimeout = user, password.Text, timeout
 	g := &guard{hasPassword: password.Text != ""}
 	g.watch(config)
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	g.done = true
+	return conn, g, mainCause(err)
+}
+
+// attempt logs in, and reports whether the server asked for the password.
+// proven says that the server has taken it before.
+func (s *Server) attempt(ctx context.Context, user string, password Password, proven bool) (conn *pgconn.PgConn, used bool, err error) {
 	if s.wrds {
 		defer time.AfterFunc(duoNoticeAfter, func() {
 			s.report.Notef("still logging in to WRDS; a Duo push may be waiting on your phone")
 		}).Stop()
 	}
-	conn, err = pgconn.ConnectConfig(ctx, config)
-	g.done = true
+	conn, g, cause := s.logIn(ctx, user, password, s.config.ConnectTimeout)
 	switch {
-	case err == nil:
+	case cause == nil:
 		s.report.Detailf("logged in to %s as %s", s, user)
+		s.watchLink(conn, &g.traffic, user, password)
 		return conn, g.used, nil
 	case ctx.Err() != nil:
 		return nil, g.used, context.Cause(ctx)
 	}
-	return nil, g.used, s.explain(mainCause(err), user, password, g.sent)
+	// On WRDS the lost answer may have been a rejection, and a few of those lock the account.
+	risky := s.wrds && g.sent && !proven
+	err = s.explain(cause, user, password, g.sent)
+	return nil, g.used, retry.If(!IsRejected(err) && !risky && (proven || s.expected.Load() || isInterruption(cause)), err)
 }
 
 // Verify logs in once with password. It reports whether the server asked for
 // it: one that did not has shown nothing about it.
 func (s *Server) Verify(ctx context.Context, user string, password Password) (asked bool, err error) {
-	conn, asked, err := s.attempt(ctx, user, password)
+	conn, asked, err := s.attempt(ctx, user, password, false)
 	if err == nil {
 		pgsql.Close(conn)
 	}

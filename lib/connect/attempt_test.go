@@ -13,9 +13,13 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/retry"
 )
 
-const unanswered = "no code, and no answer"
+const (
+	unanswered = "no code, and no answer"
+	hungUp     = "no code, and a closed connection"
+)
 
 // refusing plays a server that asks for the password in clear and then refuses
 // it, as PAM and PgBouncer do, with a code on which pgconn would try again. It
@@ -44,12 +48,14 @@ func refusing(t *testing.T, code, message string) (int, func() []string) {
 			mutex.Lock()
 			seen = append(seen, password.Password)
 			mutex.Unlock()
-			if code == unanswered {
+			switch code {
+			case unanswered:
 				_, _ = backend.Receive() // until the client hangs up
-				return
+			case hungUp:
+			default:
+				backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: code, Message: message})
+				_ = backend.Flush()
 			}
-			backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: code, Message: message})
-			_ = backend.Flush()
 		}
 	}
 	go func() {
@@ -115,5 +121,30 @@ func TestAFullServerIsNoRejection(t *testing.T) {
 	_, err := resolve(t, dbname(fmt.Sprintf("host=127.0.0.1 port=%d", port))).Connect(t.Context())
 	if IsRejected(err) || pgsql.Code(err) != "53300" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhichFirstLoginsAreWorthAnotherTry(t *testing.T) {
+	for _, c := range []struct {
+		code                 string
+		wrds, expected, want bool
+	}{
+		{code: hungUp, want: true},
+		{code: hungUp, wrds: true, expected: true}, // the password may have been wrong
+		{code: "57P03", want: true},
+		{code: "53300"},
+		{code: "53300", expected: true, want: true},
+		{code: "28P01", expected: true},
+		{code: "3D000", expected: true},
+	} {
+		isolate(t, "PGPASSWORD=right")
+		port, _ := refusing(t, c.code, "refused")
+		server := resolve(t, dbname(fmt.Sprintf("host=127.0.0.1 port=%d", port)))
+		if server.wrds = c.wrds; c.expected {
+			server.Expect()
+		}
+		if _, err := server.Connect(t.Context()); retry.IsWorthwhile(err) != c.want || !server.IsOutOfReach() {
+			t.Errorf("%+v: got %v", c, err)
+		}
 	}
 }

@@ -69,11 +69,6 @@ func (t target) config(program string) (*pgconn.Config, error) {
 		return nil, err
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	dialer, err := t.dialer()
-	if err != nil {
-		return nil, err
-	}
-	config.DialFunc = dialer.DialContext
 	if address := t.params["hostaddr"]; address != "" {
 		if net.ParseIP(address) == nil || strings.Contains(t.params["host"], ",") {
 			return nil, errors.New("hostaddr must be one IP address, for one host")

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -24,10 +25,13 @@ import (
 type Server struct {
 	target     target
 	config     *pgconn.Config // without user and password, which each attempt adds
+	keepAlive  net.KeepAliveConfig
 	report     *report.Reporter
 	wrdsFlag   bool // the WRDS_* settings apply, and the PG* ones do not
 	wrds       bool // by that flag or by the host's name
 	offerAgain bool
+	expected   atomic.Bool
+	inquiring  sync.Mutex // held while a stalled connection is looked into
 
 	mutex     sync.Mutex // guards the rest, and is held throughout the first login
 	user      string
@@ -63,6 +67,11 @@ func Resolve(c flags.Connection, reporter *report.Reporter) (*Server, error) {
 	if s.config, err = s.target.config(s.report.Program); err != nil {
 		return nil, err
 	}
+	dialer, err := s.target.dialer()
+	if err != nil {
+		return nil, err
+	}
+	s.config.DialFunc, s.keepAlive = dialer.DialContext, dialer.KeepAliveConfig
 	if c.WRDS {
 		return s, nil
 	}

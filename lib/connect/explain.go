@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 
@@ -49,6 +50,14 @@ func mainCause(err error) error {
 func isDialError(err error) bool {
 	var failed *net.OpError
 	return errors.As(err, &failed) && failed.Op == "dial" || errors.As(err, new(*net.DNSError))
+}
+
+// isInterruption reports whether a server was there, but broke the login off or is restarting.
+func isInterruption(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && (failed.Op == "read" || failed.Op == "write") && !failed.Timeout() ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		pgsql.Code(err) == pgsql.CannotConnectNow || pgsql.Code(err) == pgsql.AdminShutdown
 }
 
 func isTLSRefusal(err error) bool { return strings.Contains(err.Error(), "server refused TLS") }

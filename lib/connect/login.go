@@ -22,6 +22,7 @@ func IsRejected(err error) bool { return errors.As(err, new(rejected)) }
 
 // Connect opens a connection. It is safe for concurrent use: the others wait
 // for the first login, and after a rejection every call fails without dialling.
+// retry.IsWorthwhile tells whether to call it again after an error.
 func (s *Server) Connect(ctx context.Context) (conn *pgconn.PgConn, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -33,13 +34,25 @@ func (s *Server) Connect(ctx context.Context) (conn *pgconn.PgConn, err error) {
 	default:
 		user, password := s.user, *s.proven
 		s.mutex.Unlock()
-		conn, _, err = s.attempt(ctx, user, password)
+		conn, _, err = s.attempt(ctx, user, password, true)
 		s.mutex.Lock()
 	}
 	if IsRejected(err) {
 		s.rejection = err
 	}
 	return conn, err
+}
+
+// Expect says that the server is known to exist, so that a first login that
+// cannot reach it is worth another try. Otherwise its address may be mistyped.
+func (s *Server) Expect() { s.expected.Store(true) }
+
+// IsOutOfReach reports whether a failed Connect leaves no hope for later tables:
+// a login was rejected, or none has ever succeeded.
+func (s *Server) IsOutOfReach() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.rejection != nil || s.proven == nil
 }
 
 // ConnectUnattended is a first Connect that asks nothing.
@@ -61,7 +74,7 @@ func (s *Server) firstLogin(ctx context.Context, canAsk func() bool) (*pgconn.Pg
 	var conn *pgconn.PgConn
 	err = errPasswordWanted
 	if password.Text != "" || !s.wrdsFlag { // any other server may need none
-		conn, _, err = s.attempt(ctx, user, password)
+		conn, _, err = s.attempt(ctx, user, password, false)
 	}
 	wanted := errors.Is(err, errPasswordWanted)
 	if wanted && (!isAbsence(obstacle) || !canAsk()) {
@@ -74,7 +87,7 @@ func (s *Server) firstLogin(ctx context.Context, canAsk func() bool) (*pgconn.Pg
 		if password, err = s.AskPassword(ctx, user); err != nil {
 			return nil, rejected{err}
 		}
-		conn, _, err = s.attempt(ctx, user, password)
+		conn, _, err = s.attempt(ctx, user, password, false)
 	}
 	if err != nil {
 		return nil, err

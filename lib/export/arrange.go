@@ -38,14 +38,14 @@ func (e *Exporter) arrange(ctx context.Context, t *table) (work, error) {
 		e.reporter.Detailf("%s: one connection, because %s", title(t.Plan), refusal)
 		err = e.allowParallelPlan(ctx, t.query.Plan)
 	} else if err == nil {
-		w.conns = team
+		w.conns, w.split = team, true
 	}
 	if err != nil {
 		return w, err
 	}
 	wire := e.chooseWire(t, len(w.conns))
 	w.layout = decode.NewLayout(t.schema, t.columns, t.rules, wire)
-	if team != nil {
+	if w.split {
 		w.buffer = min(2*max(rangeBytes, rangeBytesPerColumn*len(t.columns)), bufferBytes/len(team))
 		ranges := source.Ranges(w.buffer/2, w.layout.RowWidth(), 4*len(team))
 		w.pieces, w.query = len(ranges), func(i int) string { return source.Query(ranges[i]) }

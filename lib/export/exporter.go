@@ -3,20 +3,16 @@ package export
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"net"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/connect"
 	"github.com/pqpipe/pqpipe/lib/flags"
-	"github.com/pqpipe/pqpipe/lib/pgcopy"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/retry"
 	"github.com/pqpipe/pqpipe/lib/stream"
 )
 
@@ -32,10 +28,9 @@ type Exporter struct {
 	transfer flags.Transfer
 	reporter *report.Reporter
 
-	conn     *pgconn.PgConn
-	loggedIn bool
-	helpers  helpers
-	link     link
+	conn    *pgconn.PgConn
+	helpers helpers
+	link    link
 }
 
 // New returns an Exporter that writes to out.
@@ -43,40 +38,38 @@ func New(server *connect.Server, out io.Writer, transfer flags.Transfer, reporte
 	return &Exporter{server: server, out: stream.NewWriter(out), transfer: transfer, reporter: reporter}
 }
 
-// retryPauses come before the second and the third try. The longer one lets a
-// server restart, or a laptop find its network.
-var retryPauses = []time.Duration{time.Second, 10 * time.Second}
-
 // Export writes one table. If that table fails, it is reported and aborted in
 // the stream; an error is returned only if no further table can succeed.
 func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
-	announced := false // whether the reader has seen the table's name
-	for try := 0; ; try++ {
-		err := e.connect(ctx)
-		hopeless := err != nil && (!e.loggedIn || connect.IsRejected(err))
-		retry := err != nil
-		if err == nil {
-			if err = e.attempt(ctx, p); err == nil {
-				return nil
-			}
-			retry = isTransient(err)
-		}
-		giveUp := hopeless || ctx.Err() != nil || e.out.Err() != nil
-		last := giveUp || !retry || try == len(retryPauses)
-		if e.out.Open() || last && !announced {
-			announced = true
-			_ = e.out.Abort() // its error stays in e.out
-		}
-		switch {
-		case giveUp:
-			return cmp.Or(context.Cause(ctx), err)
-		case last:
-			e.reporter.Fail(p.Name.String(), explainEncoding(e.server.ExplainRefusal(err)))
-			return e.out.Err()
-		}
-		e.reporter.Notef("%s: %v; trying again in %v", title(p), err, retryPauses[try])
-		_ = cli.Sleep(ctx, retryPauses[try]) // after an interrupt, the next try fails at once
+	if p.Source == e.server.Identity() {
+		e.server.Expect()
 	}
+	var connected, aborted bool
+	abort := func() {
+		aborted = true
+		_ = e.out.Abort() // its error stays in e.out
+	}
+	err := retry.Do(ctx, e.reporter, title(p), func() error {
+		err := e.connect(ctx)
+		if connected = err == nil; connected {
+			err = e.attempt(ctx, p)
+		}
+		if e.out.Open() {
+			abort()
+		}
+		return retry.If(e.out.Err() == nil && retry.IsWorthwhile(err), err)
+	})
+	if err == nil {
+		return nil
+	}
+	if !aborted {
+		abort()
+	}
+	if ctx.Err() != nil || e.out.Err() != nil || !connected && e.server.IsOutOfReach() {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	e.reporter.Fail(p.Name.String(), explainEncoding(e.server.ExplainRefusal(err)))
+	return nil
 }
 
 // fail reports a plan that will not run, and tells the reader of the stream.
@@ -98,21 +91,9 @@ func (e *Exporter) connect(ctx context.Context) error {
 	}
 	conn, err := e.server.Connect(ctx)
 	if err == nil {
-		e.conn, e.loggedIn = conn, true
+		e.conn = conn
 	}
 	return err
-}
-
-// isTransient reports whether the same statement may well succeed a moment later.
-func isTransient(err error) bool {
-	var server *pgconn.PgError
-	if errors.As(err, &server) && !errors.Is(err, pgcopy.ErrLost) {
-		// A replica cancels a query that holds up its replay with one of these.
-		return server.SeverityUnlocalized == "FATAL" || server.Severity == "FATAL" ||
-			server.Code == pgsql.SerializationFailure || server.Code == pgsql.Deadlock
-	}
-	return errors.Is(err, pgcopy.ErrLost) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
-		errors.Is(err, pgconn.ErrConnClosed) || errors.As(err, new(*net.OpError))
 }
 
 // Close ends the connections.

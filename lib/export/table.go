@@ -19,6 +19,8 @@ import (
 	"github.com/pqpipe/pqpipe/lib/progress"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/resend"
+	"github.com/pqpipe/pqpipe/lib/split"
 )
 
 // scanSettings keep rows in the order of the table's pages, which a scan that
@@ -48,7 +50,7 @@ func (e *Exporter) attempt(ctx context.Context, p plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	if err := e.out.Begin(t.schema); err != nil {
+	if err := e.out.Begin(resend.Offer(t.schema, p)); err != nil {
 		return err
 	}
 	work, err := e.arrange(ctx, t)
@@ -63,8 +65,11 @@ func (e *Exporter) attempt(ctx context.Context, p plan.Plan) error {
 		return e.out.Write(batch.Record())
 	})
 	bar.Clear()
+	if err == nil && !work.split && !t.query.Confirm(ctx, e.conn, t.SQL) { // each range checks for itself
+		err = split.ErrReplaced
+	}
 	if err != nil {
-		return err
+		return split.Explain(err)
 	}
 	e.noteConversions(t, nulled)
 	if err := e.out.End(); err != nil {

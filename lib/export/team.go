@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -19,12 +20,24 @@ type helpers struct {
 	// refusal is why the server gave no more. It is not asked again, since on
 	// WRDS every attempt can cost a Duo push.
 	refusal error
+	allNew  bool // they were opened for this table
 	busy    bool // they may be in a transaction
+}
+
+// sawFullPool reports whether err is a wait for a pool that has no server left,
+// and spares later tables that wait. On an older connection, it may be a dead link.
+func (h *helpers) sawFullPool(err error) bool {
+	full := h.allNew && errors.Is(err, context.DeadlineExceeded)
+	if full {
+		h.refusal = errors.New("the connection pool is full")
+	}
+	return full
 }
 
 func (e *Exporter) openHelpers(ctx context.Context, want int) {
 	h := &e.helpers
-	if h.conns = slices.DeleteFunc(h.conns, (*pgconn.PgConn).IsClosed); h.refusal != nil || len(h.conns) >= want {
+	h.conns = slices.DeleteFunc(h.conns, (*pgconn.PgConn).IsClosed)
+	if h.allNew = len(h.conns) == 0; h.refusal != nil || len(h.conns) >= want {
 		return
 	}
 	opened, errs := make([]*pgconn.PgConn, want-len(h.conns)), make([]error, want-len(h.conns))
@@ -60,10 +73,15 @@ func (e *Exporter) gather(ctx context.Context, source *split.Table, jobs int) ([
 	leader := e.helpers.conns[0]
 	snapshot, err := source.Lead(ctx, leader, scanSettings)
 	if err != nil {
+		e.helpers.sawFullPool(err)
 		rollBack(ctx, leader)
 		return nil, split.Refusal(fmt.Sprint("no snapshot could be shared: ", err))
 	}
-	rollBack(ctx, e.conn)
+	// Only its answer shows that it held them. A standby ends a session whose locks
+	// are in its way, and a table that it then rewrites is empty to the snapshot.
+	if err := pgsql.Exec(ctx, e.conn, "ROLLBACK"); err != nil {
+		return nil, err
+	}
 	others := append(slices.Clone(e.helpers.conns[1:]), e.conn)
 	errs := make([]error, len(others))
 	inParallel(len(others), func(i int) {
@@ -75,8 +93,11 @@ func (e *Exporter) gather(ctx context.Context, source *split.Table, jobs int) ([
 	for i, conn := range others {
 		if errs[i] == nil {
 			team = append(team, conn)
-		} else {
-			e.reporter.Detailf("a connection could not share the snapshot: %v", errs[i])
+			continue
+		}
+		e.reporter.Detailf("a connection could not share the snapshot: %v", errs[i])
+		if e.helpers.sawFullPool(errs[i]) && conn == e.conn { // or it would be opened again, for the same wait
+			e.conn, e.helpers.conns = leader, e.helpers.conns[1:]
 		}
 	}
 	return team, nil

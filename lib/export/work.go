@@ -15,6 +15,7 @@ import (
 type work struct {
 	layout *decode.Layout
 	conns  []*pgconn.PgConn
+	split  bool
 	pieces int
 	query  func(piece int) string
 	// buffer is the memory for the batches that one connection has decoded ahead

@@ -18,6 +18,7 @@ const (
 	KeySQL           = "pqpipe.sql"
 	KeyFetched       = "pqpipe.fetched"
 	KeyEstimatedRows = "pqpipe.estimated_rows" // in streams only
+	KeyPlan          = "pqpipe.plan"           // in the streams of a script that loads; see package resend
 	KeyFormat        = "pqpipe.format"         // in files only
 )
 

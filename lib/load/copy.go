@@ -16,6 +16,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/encode"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/stall"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
@@ -44,11 +45,16 @@ func (l *load) copyRows(ctx context.Context, conns []*pgconn.PgConn, table table
 	}
 	sending, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	// After a failure, one connection is kept for the rollback. Jobs are hung up
+	// on, since a dead link would have each of them wait.
+	if len(conns) > 1 {
+		ctx = sending
+	}
 	var accepted atomic.Int64
 	var senders sync.WaitGroup
 	for _, conn := range conns {
 		senders.Go(func() {
-			rows := io.MultiReader(bytes.NewReader(header), &chunks{ctx: sending, full: full, spare: spare}, bytes.NewReader(trailer))
+			rows := io.MultiReader(bytes.NewReader(header), &chunks{ctx: sending, link: stall.Of(conn), full: full, spare: spare}, bytes.NewReader(trailer))
 			count, err := l.copyFrom(ctx, conn, rows, sql)
 			if accepted.Add(count); err != nil {
 				fail(err)
@@ -117,6 +123,7 @@ func (l *load) encodeAll(ctx context.Context, encoder *encode.Encoder, full chan
 // chunks reads one connection's share of the rows.
 type chunks struct {
 	ctx         context.Context
+	link        *stall.Watch
 	full        <-chan []byte
 	spare       chan<- []byte
 	chunk, rest []byte
@@ -129,6 +136,7 @@ func (c *chunks) Read(p []byte) (int, error) {
 		if c.chunk != nil {
 			c.spare <- c.chunk
 		}
+		defer c.link.Excuse()() // the producer may be slow
 		select {
 		case c.chunk = <-c.full:
 		case <-c.ctx.Done():

@@ -12,9 +12,10 @@ import (
 	"github.com/pqpipe/pqpipe/lib/coltype"
 	"github.com/pqpipe/pqpipe/lib/encode"
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/retry"
 )
 
-var stagingNames = regexp.MustCompile(stagingPrefix + `[0-9a-f]{16}(_frozen)?(_old|_\d+)?`)
+var stagingNames = regexp.MustCompile(stagingPrefix + `[0-9a-f]{24}(_frozen)?(_old|_\d+)?`)
 
 type reworded struct {
 	error
@@ -23,6 +24,14 @@ type reworded struct {
 
 func (r reworded) Error() string { return r.text }
 func (r reworded) Unwrap() error { return r.error }
+
+// blame puts a cause before an error, unless the connection was at fault.
+func blame(err error, cause string) error {
+	if err == nil || retry.IsWorthwhile(err) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", cause, err)
+}
 
 // explain adds the way out of a refused value, and speaks of the destination
 // where the server spoke of the staging table.

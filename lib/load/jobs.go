@@ -15,6 +15,23 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
+// A sender of physical replication belongs to no database. Anyone may see these columns.
+const standbySQL = "SELECT true FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid) WHERE a.datid IS NULL"
+
+// safeJobs returns the jobs that were asked for, unless they could show a reader
+// an empty table. A standby's old snapshots cannot be seen from here.
+func (l *load) safeJobs(ctx context.Context) (int, error) {
+	if l.options.Jobs <= 1 || l.old == nil {
+		return l.options.Jobs, nil
+	}
+	hasStandby, err := value(ctx, l.conn, standbySQL)
+	if hasStandby == "" {
+		return l.options.Jobs, err
+	}
+	l.notes = append(l.notes, "loaded with one job, so that no reader on a standby finds it empty")
+	return 1, nil
+}
+
 // fillInParallel commits the staging table and its rows, since sessions cannot
 // share a transaction.
 func (l *load) fillInParallel(ctx context.Context, jobs []*pgconn.PgConn) error {

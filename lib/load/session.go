@@ -15,12 +15,10 @@ import (
 
 // begin starts a transaction that sees what other sessions commit. Without row
 // security, a policy is an error and not a filter. The rest makes the server give
-// up the locks of a client that has vanished, even while it builds an index.
+// up the locks of a client that has vanished.
 const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; " + pgsql.Pinned + `;
 SET LOCAL row_security = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
-SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_user_timeout = '90s';
-SELECT set_config('client_connection_check_interval', '1s', true)
-WHERE current_setting('client_connection_check_interval', true) = '0' AND version() ~ 'linux'`
+SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_user_timeout = '90s'`
 
 // cleanUpTime leaves room to exit within a second of a signal.
 const cleanUpTime = 400 * time.Millisecond
@@ -32,6 +30,7 @@ type session struct {
 	conn     *pgconn.PgConn
 	helpers  []*pgconn.PgConn // for --jobs
 
+	latest     *trace // of the last load that began
 	poolIsFull bool
 }
 
@@ -54,6 +53,7 @@ func (s *session) connectToLoad(ctx context.Context) error {
 	if err := s.connect(ctx); err != nil {
 		return err
 	}
+	s.endOrphans(ctx)
 	s.sweep(ctx)
 	return nil
 }
@@ -106,7 +106,8 @@ func (s *session) abandon(ctx context.Context, mayHaveStaged bool) {
 	defer cancel()
 	pgsql.CloseAll(s.helpers...)
 	s.helpers = nil
-	if pgsql.Exec(ctx, s.conn, "ROLLBACK") == nil && mayHaveStaged {
+	if s.conn != nil && pgsql.Exec(ctx, s.conn, "ROLLBACK") == nil && mayHaveStaged {
+		s.endOrphans(ctx)
 		s.sweep(ctx)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,11 +17,12 @@ import (
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-// A staging table's name ends in the key of its destination's advisory lock,
-// so any run can tell whether it still has a writer.
+// A staging table's name holds the key of its destination's advisory lock, so
+// any run can tell whether it still has a writer. A random ending keeps the jobs
+// of a run that has lost that lock out of the next run's table.
 const stagingPrefix = "pqpipe_load_"
 
-var stagingPattern = regexp.MustCompile(`^` + stagingPrefix + `[0-9a-f]{16}$`)
+var stagingPattern = regexp.MustCompile(`^` + stagingPrefix + `([0-9a-f]{16})(?:[0-9a-f]{8})?$`)
 
 func hashOf(name tablename.Name) uint64 {
 	sum := sha256.Sum256([]byte("pqpipe " + name.Schema + "\x00" + name.Table))
@@ -30,7 +32,7 @@ func hashOf(name tablename.Name) uint64 {
 func lockKey(name tablename.Name) string { return strconv.FormatInt(int64(hashOf(name)), 10) }
 
 func stagingFor(name tablename.Name) tablename.Name {
-	return tablename.Name{Schema: name.Schema, Table: fmt.Sprintf("%s%016x", stagingPrefix, hashOf(name))}
+	return tablename.Name{Schema: name.Schema, Table: fmt.Sprintf("%s%016x%08x", stagingPrefix, hashOf(name), rand.Uint32())}
 }
 
 // lockSchema returns the statement by which runs take turns to make or change a schema.
@@ -44,7 +46,7 @@ func (s *session) sweep(ctx context.Context) {
 	found, err := pgsql.Query(ctx, s.conn, `SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relname ~ $1 AND relkind = 'r' AND relpersistence <> 't' AND pg_has_role(relowner, 'USAGE')`, stagingPattern.String())
 	for _, row := range found {
-		hash, _ := strconv.ParseUint(strings.TrimPrefix(row[1], stagingPrefix), 16, 64)
+		hash, _ := strconv.ParseUint(stagingPattern.FindStringSubmatch(row[1])[1], 16, 64)
 		var orphaned string
 		if err = pgsql.Exec(ctx, s.conn, "BEGIN; SET LOCAL lock_timeout = '2s'"); err == nil {
 			orphaned, err = value(ctx, s.conn, "SELECT pg_try_advisory_xact_lock($1)", strconv.FormatInt(int64(hash), 10))
@@ -78,6 +80,5 @@ func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
 	for _, c := range l.all {
 		definitions = append(definitions, c.definition())
 	}
-	return execute(ctx, conn, tablespace, "DROP TABLE IF EXISTS "+l.staging.SQL(),
-		fmt.Sprintf("CREATE %s %s (%s) %s", kind, l.staging.SQL(), strings.Join(definitions, ", "), storage))
+	return execute(ctx, conn, tablespace, fmt.Sprintf("CREATE %s %s (%s) %s", kind, l.staging.SQL(), strings.Join(definitions, ", "), storage))
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -12,6 +14,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/retry"
 )
 
 const commentsSQL = `SELECT obj_description(c.oid, 'pg_class'), obj_description(reltype, 'pg_type')
@@ -35,22 +38,33 @@ func Stale(ctx context.Context, server flags.Server, f flags.LoadStale, reporter
 		if f.Table != "" && len(plans) > 1 {
 			return nil, errors.New("the input holds more than one plan, and --table takes exactly one")
 		}
-		if err := s.connect(ctx); err != nil {
-			return nil, err
-		}
-		defer s.close() // before the plans are written, which can take hours
-		copies, queries := make([]fresh.Copy, len(plans)), make([]pgsql.Statement, len(plans))
-		for i, p := range plans {
-			name, err := naming.resolve(ctx, s.conn, p.Name)
-			copies[i].Err, queries[i] = err, pgsql.Statement{SQL: commentsSQL, Params: []string{name.Schema, name.Table}}
-		}
-		results, err := pgsql.Batch(ctx, s.conn, queries...)
-		for i, rows := range results {
-			if len(rows) > 0 && copies[i].Err == nil {
-				noted := parseRecord(rows[0][1])
-				copies[i] = fresh.Copy{Exists: true, Stamp: rows[0][0], Recipe: noted.Recipe, Fetched: noted.Fetched}
+		var copies []fresh.Copy
+		err := retry.Do(ctx, reporter, "checking the tables", func() (err error) {
+			if err = s.connect(ctx); err == nil {
+				copies, err = findCopies(ctx, s.conn, naming, plans)
+				s.close() // before the plans are written, which can take hours
 			}
-		}
+			return err
+		})
 		return copies, err
 	})
+}
+
+func findCopies(ctx context.Context, conn *pgconn.PgConn, naming naming, plans []plan.Plan) ([]fresh.Copy, error) {
+	copies, queries := make([]fresh.Copy, len(plans)), make([]pgsql.Statement, len(plans))
+	for i, p := range plans {
+		name, err := naming.resolve(ctx, conn, p.Name)
+		if retry.IsWorthwhile(err) {
+			return nil, err
+		}
+		copies[i].Err, queries[i] = err, pgsql.Statement{SQL: commentsSQL, Params: []string{name.Schema, name.Table}}
+	}
+	results, err := pgsql.Batch(ctx, conn, queries...)
+	for i, rows := range results {
+		if len(rows) > 0 && copies[i].Err == nil {
+			noted := parseRecord(rows[0][1])
+			copies[i] = fresh.Copy{Exists: true, Stamp: rows[0][0], Recipe: noted.Recipe, Fetched: noted.Fetched}
+		}
+	}
+	return copies, err
 }

@@ -39,17 +39,21 @@ func (l *load) swap(ctx context.Context) error {
 		return err
 	}
 	if err := execute(ctx, l.conn, slices.Concat(built["build"], l.analyze(l.staging))...); err != nil {
-		return fmt.Errorf("the new rows do not suit the indexes and constraints of %s: %w", l.name, err)
+		return blame(err, "the new rows do not suit the indexes and constraints of "+l.name.String())
 	}
 	return l.whenFree(ctx, func() error { return l.takePlace(ctx, built) })
 }
 
 func (l *load) fill(ctx context.Context) error {
-	jobs, err := l.jobs(ctx, l.options.Jobs)
+	count, err := l.safeJobs(ctx)
 	if err != nil {
 		return err
 	}
-	if len(jobs) > 1 {
+	jobs, err := l.jobs(ctx, count)
+	if err != nil {
+		return err
+	}
+	if count > 1 && len(jobs) > 1 {
 		return l.fillInParallel(ctx, jobs)
 	}
 	if err := l.createStaging(ctx, l.conn); err != nil {
@@ -80,10 +84,7 @@ func (l *load) takePlace(ctx context.Context, built map[string][]string) error {
 	err = execute(ctx, l.conn, slices.Concat(
 		steps["unlink"], []string{rename(l.name, retired), rename(l.staging, l.name)}, steps["views"],
 		[]string{"DROP TABLE " + retired.SQL() + " RESTRICT"}, steps["restore"], steps["link"], l.comments(), steps["grant"])...)
-	if err != nil {
-		return fmt.Errorf("what depends on %s cannot be kept: %w", l.name, err)
-	}
-	return nil
+	return blame(err, "what depends on "+l.name.String()+" cannot be kept")
 }
 
 func rename(from, to tablename.Name) string {

@@ -1,13 +1,19 @@
 package pgcopy
 
 import (
-	"crypto/tls"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/stall"
 )
 
 const (
@@ -23,11 +29,13 @@ const (
 	gatherTime  = 3 * time.Millisecond
 )
 
+var errOutOfStep = fmt.Errorf("%w: the server sent a malformed message", pgsql.ErrLost)
+
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
 // input splits what a connection sends into protocol messages.
 type input struct {
-	conn       net.Conn
+	from       io.Reader
 	socket     net.Conn // beneath TLS
 	block      *[blockSize]byte
 	buffer     []byte
@@ -36,20 +44,22 @@ type input struct {
 	gathering  bool
 }
 
-func newInput(conn net.Conn) *input {
-	in := &input{conn: conn, socket: conn, block: blocks.Get().(*[blockSize]byte)}
-	if secure, ok := conn.(*tls.Conn); ok {
-		in.socket = secure.NetConn()
-	}
+func newInput(conn *pgconn.PgConn) *input {
+	in := &input{from: stall.Of(conn).Reader(conn.Conn()), socket: pgsql.Socket(conn), block: blocks.Get().(*[blockSize]byte)}
 	in.buffer = in.block[:]
 	return in
 }
 
-// release hands the connection back as it was. Whatever is still buffered came
-// after the server's last answer, and can only be a notice.
-func (in *input) release() {
+// release hands the connection back as it was, at the start of a message. What
+// is still buffered the server sent unasked, such as a notice or its last word.
+func (in *input) release(usable bool) bool {
+	for usable && in.start < in.end {
+		_, _, err := in.message()
+		usable = err == nil
+	}
 	in.stopGathering()
 	blocks.Put(in.block)
+	return usable
 }
 
 // message returns a body that is valid until the next call.
@@ -60,7 +70,7 @@ func (in *input) message() (kind byte, body []byte, err error) {
 		if data := in.buffer[in.start:in.end]; len(data) >= header {
 			need = 1 + int(binary.BigEndian.Uint32(data[1:]))
 			if need < header || need > maxMessage {
-				return 0, nil, errors.New("the server sent a malformed message")
+				return 0, nil, errOutOfStep
 			}
 			if need <= len(data) {
 				in.start += need
@@ -73,10 +83,10 @@ func (in *input) message() (kind byte, body []byte, err error) {
 	}
 }
 
-// fill reads more, with room for a message of size need.
+// fill reads more of a message of size need. The buffer grows as its bytes arrive.
 func (in *input) fill(need int) error {
-	if partial := in.buffer[in.start:in.end]; need > len(in.buffer) {
-		in.buffer = make([]byte, need+min(need/4, 16<<20))
+	if partial := in.buffer[in.start:in.end]; len(partial) == len(in.buffer) {
+		in.buffer = make([]byte, min(need+min(need/4, 16<<20), 8*len(partial)))
 		in.start, in.end = 0, copy(in.buffer, partial)
 	} else if in.start > 0 {
 		in.start, in.end = 0, copy(in.buffer, partial)
@@ -88,9 +98,9 @@ func (in *input) fill(need int) error {
 	}
 	for patience := 2; ; {
 		if in.gathering {
-			_ = in.conn.SetReadDeadline(time.Now().Add(gatherTime)) // a closed connection fails the read
+			_ = in.socket.SetReadDeadline(time.Now().Add(gatherTime)) // a closed connection fails the read
 		}
-		n, err := in.conn.Read(in.buffer[in.end:])
+		n, err := in.from.Read(in.buffer[in.end:])
 		in.end, in.flowing = in.end+n, in.flowing+n
 		switch {
 		case n > 0:
@@ -107,7 +117,7 @@ func (in *input) fill(need int) error {
 func (in *input) stopGathering() {
 	if in.gathering {
 		setLowWater(in.socket, 1)
-		_ = in.conn.SetReadDeadline(time.Time{})
+		_ = in.socket.SetReadDeadline(time.Time{})
 	}
 	in.gathering, in.flowing = false, 0
 }

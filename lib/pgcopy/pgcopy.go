@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"time"
@@ -19,9 +18,6 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgbinary"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
-
-// ErrLost is wrapped by the error for a connection that broke.
-var ErrLost = errors.New("the connection was lost")
 
 // Sink takes the rows of a series of statements.
 type Sink interface {
@@ -39,9 +35,9 @@ const ahead = 3
 // is closed if ctx has ended. Nothing else may use conn meanwhile.
 func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int) string, sink Sink) error {
 	if err := conn.SyncConn(ctx); err != nil {
-		return fmt.Errorf("%w: %w", ErrLost, err)
+		return pgsql.Explain(err)
 	}
-	r := &receiver{in: newInput(conn.Conn())}
+	r := &receiver{in: newInput(conn)}
 	hangUp := func() { _ = r.in.socket.Close() }
 	// A busy server does not notice a hang-up, and after one PgBouncer no longer
 	// knows whose statement to cancel.
@@ -82,7 +78,7 @@ func Run(ctx context.Context, conn *pgconn.PgConn, count int, statement func(int
 		hangUp() // or a write could block for ever
 	}
 	background.Wait() // a cancel request that came later would hit the next statement
-	r.in.release()
+	r.broken = !r.in.release(!r.broken)
 	if interrupted := !keep(); interrupted || r.broken {
 		leave()
 		pgsql.Close(conn)
@@ -132,12 +128,9 @@ func (r *receiver) receive(sink Sink) error {
 		if err != nil {
 			r.broken = true
 			if failure != nil {
-				return fmt.Errorf("%w: %w", ErrLost, failure) // the server said why it hung up
+				return fmt.Errorf("%w: %w", pgsql.ErrLost, failure) // the server said why it hung up
 			}
-			if errors.Is(err, io.EOF) {
-				return ErrLost
-			}
-			return fmt.Errorf("%w: %w", ErrLost, err)
+			return err
 		}
 		switch kind {
 		case 'd': // CopyData
@@ -173,6 +166,10 @@ func (r *receiver) receive(sink Sink) error {
 				return fmt.Errorf("%d rows arrived, and the server says that it sent %d", rows, confirmed)
 			}
 			return sink.End()
+		case '1', '2', 'c', 'N', 'S', 'A': // the ends of Parse, Bind and the rows; what may come at any time
+		default:
+			r.broken = true
+			return errOutOfStep
 		}
 	}
 }

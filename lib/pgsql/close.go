@@ -2,11 +2,25 @@ package pgsql
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
+	"net"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
+
+// ErrLost is wrapped by the error for a connection that broke.
+var ErrLost = errors.New("the connection was lost")
+
+// Socket returns what lies beneath any TLS. Closing that never blocks.
+func Socket(conn *pgconn.PgConn) net.Conn {
+	if secure, ok := conn.Conn().(*tls.Conn); ok {
+		return secure.NetConn()
+	}
+	return conn.Conn()
+}
 
 // Close ends a connection, and waits briefly for the cancel request that pgconn
 // sends when a statement was interrupted.

@@ -42,6 +42,8 @@ const (
 	ProtocolViolation       = "08P01"
 	InvalidBytes            = "22021"
 	UntranslatableCharacter = "22P05"
+	InvalidParameter        = "22023"
+	InvalidText             = "22P02"
 	InvalidAuthorization    = "28000"
 	NoSuchDatabase          = "3D000"
 	SerializationFailure    = "40001"
@@ -49,6 +51,8 @@ const (
 	InsufficientPrivilege   = "42501"
 	TooManyConnections      = "53300"
 	LockNotAvailable        = "55P03"
+	AdminShutdown           = "57P01"
+	CannotConnectNow        = "57P03"
 )
 
 // Code returns the SQLSTATE in err, or "".

@@ -16,11 +16,14 @@ import (
 // Pinned fixes, for the current transaction, every setting that changes how a
 // value is printed or how long a statement may take. DateStyle keeps its field
 // order, and TimeZone stays, so that a user's SQL means what it does in psql.
+// The last part has a long statement notice that its client was killed.
 const Pinned = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3;
 SET LOCAL bytea_output = hex; SET LOCAL standard_conforming_strings = on; SET LOCAL statement_timeout = 0;
 SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
 SELECT pg_catalog.set_config('transaction_timeout', '0', true)
-WHERE pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL`
+WHERE pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL;
+SELECT pg_catalog.set_config('client_connection_check_interval', '1s', true)
+WHERE pg_catalog.current_setting('client_connection_check_interval', true) = '0' AND pg_catalog.strpos(pg_catalog.version(), 'linux') > 0`
 
 // PoolPatience bounds the wait for a connection pool to hand out one more server.
 const PoolPatience = 5 * time.Second

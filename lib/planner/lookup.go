@@ -15,7 +15,22 @@ import (
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Request, reporter *report.Reporter) ([]*source, error) {
+// remarks wait for the last try at a look-up, so that none is made twice.
+type remarks struct {
+	missingSchemas []error
+	emptySchemas   []string
+}
+
+func (r *remarks) report(reporter *report.Reporter) {
+	for _, err := range r.missingSchemas {
+		reporter.Error(err)
+	}
+	for _, name := range r.emptySchemas {
+		reporter.Notef("schema %s has no tables", tablename.Quote(name))
+	}
+}
+
+func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Request, said *remarks) ([]*source, error) {
 	if err := pgsql.Exec(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
 		return nil, err
 	}
@@ -24,7 +39,7 @@ func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Req
 		typed, _ := tablename.Parse(r.Table) // it was checked, or this is a query
 		sources = append(sources, &source{recipe: r, typed: typed})
 	}
-	members, err := listSchemas(ctx, conn, request, reporter)
+	members, err := listSchemas(ctx, conn, request, said)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +77,7 @@ func withoutListedMembers(sources []*source) []*source {
 	return slices.DeleteFunc(sources, func(s *source) bool { return s.fromSchema && s.err == nil && listed[s.Name] })
 }
 
-func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, reporter *report.Reporter) ([]*source, error) {
+func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, said *remarks) ([]*source, error) {
 	spellings := make([][]string, len(request.Schemas))
 	for i, text := range request.Schemas {
 		var err error
@@ -82,7 +97,7 @@ func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, repo
 			if err != nil {
 				return nil, err
 			}
-			reporter.Error(tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(names[0])), names[0], all))
+			said.missingSchemas = append(said.missingSchemas, tablename.Suggest(fmt.Errorf("there is no schema %s", tablename.Quote(names[0])), names[0], all))
 			continue
 		}
 		before := len(sources)
@@ -92,7 +107,7 @@ func listSchemas(ctx context.Context, conn *pgconn.PgConn, request Request, repo
 			}
 		}
 		if len(sources) == before {
-			reporter.Notef("schema %s has no tables", tablename.Quote(names[found]))
+			said.emptySchemas = append(said.emptySchemas, names[found])
 		}
 	}
 	return sources, nil

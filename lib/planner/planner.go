@@ -13,6 +13,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/retry"
 )
 
 // Run writes the plans that the command line asks for.
@@ -53,13 +54,18 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	if len(request.Recipes)+len(request.Schemas) == 0 {
 		return nil, nil
 	}
-	conn, err := server.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sources, err := lookUp(ctx, conn, server.Identity(), request, reporter)
-	pgsql.Close(conn)
-	if err != nil {
+	var sources []*source
+	var said *remarks
+	err := retry.Do(ctx, reporter, "planning", func() error {
+		said = new(remarks)
+		conn, err := server.Connect(ctx)
+		if err == nil {
+			sources, err = lookUp(ctx, conn, server.Identity(), request, said)
+			pgsql.Close(conn)
+		}
+		return err
+	})
+	if said.report(reporter); err != nil {
 		return nil, err
 	}
 	shared, err := newSharedOptions(request.Shared, sources)

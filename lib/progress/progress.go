@@ -61,7 +61,7 @@ func (b *Bar) Add(rows int64) {
 		return
 	}
 	rate := float64(b.rows) / max(time.Since(b.started).Seconds(), 0.001)
-	b.drawn.Describe(fmt.Sprintf("%s, %s/s  %s", Rows(b.rows), humanize.Comma(int64(rate)), b.table))
+	b.drawn.Describe(fmt.Sprintf("%s, %s/s  %s", Rows(b.rows), humanize.Comma(int64(rate)), report.Inert(b.table)))
 	if b.estimate > 0 && b.rows >= b.estimate {
 		b.estimate = 0
 		_ = b.drawn.Set64(0)    // or the bar would count as finished

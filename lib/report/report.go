@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"golang.org/x/term"
 
@@ -80,9 +82,17 @@ func (r *Reporter) Err() error {
 }
 
 // Inert keeps a name or a comment in text from steering a terminal.
-func Inert(text string) string { return controls.Replace(text) }
-
-var controls = strings.NewReplacer("\x1b", `\e`, "\r", `\r`, "\b", `\b`, "\u009b", `\u009b`)
+func Inert(text string) string {
+	var inert strings.Builder
+	for _, char := range text {
+		if unicode.IsControl(char) && char != '\n' && char != '\t' {
+			inert.WriteString(strings.Trim(strconv.QuoteRune(char), "'"))
+		} else {
+			inert.WriteRune(char)
+		}
+	}
+	return inert.String()
+}
 
 // print uses one write, so that the lines of a pipeline's stages do not mix.
 func (r *Reporter) print(text string) {

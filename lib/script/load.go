@@ -44,7 +44,7 @@ type fromFiles struct {
 }
 
 func (f *fromFiles) through(checks bool, stages ...stage) (pipeline, error) {
-	return pipeline{stages: stages, servers: []flags.Connection{{Server: f.Server}}, checks: checks},
+	return pipeline{stages: stages, servers: []flags.Connection{{Server: f.Server}}, checks: checks, resend: new(run("pqarrow --from-plans"))},
 		cmp.Or(f.Files.Check(), f.LoadJobs.Check(), f.checkOneTable(f.Files.Files, f.Schema))
 }
 
@@ -96,8 +96,10 @@ type mirroring struct {
 func (m *mirroring) mirror(source flags.Connection, loadFlags any, between ...stage) (pipeline, error) {
 	plan := flags.Pgplan{Tables: m.Tables, Query: m.Query, Options: m.Options, Connection: source}
 	stages := append([]stage{run("pgplan", &plan)}, between...)
+	reader := run("pgarrow", &source, &m.Transfer)
 	return pipeline{
-		stages:  append(stages, run("pgarrow", &source, &m.Transfer), m.load(&flags.LoadJobs{Jobs: m.Jobs}, loadFlags)),
+		resend:  &reader,
+		stages:  append(stages, reader, m.load(&flags.LoadJobs{Jobs: m.Jobs}, loadFlags)),
 		servers: []flags.Connection{{Server: m.Server}, source},
 		checks:  len(between) > 0,
 	}, cmp.Or(planner.CheckUsage(&plan), m.Transfer.Check(), m.checkOneTable(m.Tables.Tables, m.Schema))

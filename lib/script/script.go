@@ -22,6 +22,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/login"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/resend"
 )
 
 // Script is a pointer to the flags of one script.
@@ -54,12 +55,17 @@ type pipeline struct {
 	stages  []stage
 	servers []flags.Connection // whose credentials are settled first
 	checks  bool               // whether tables are judged stale or current
+	resend  *stage             // turns a plan into its stream again, for a load that lost its connection
 }
 
 // stage is a program, or a program and its subcommand, with its arguments.
 type stage struct {
 	program, command string
 	args             []string
+}
+
+func (s stage) words(common cli.Common) string {
+	return shellquote.Join(slices.Concat(strings.Fields(s.program+" "+s.command), cli.Args(&common), s.args)...)
 }
 
 // run returns the stage named as the script calls it, such as "pqmeta stale".
@@ -124,17 +130,18 @@ func start(name string, script Script, args []string) int {
 
 func (p pipeline) shellCode(name string, common cli.Common, env map[string]string) string {
 	var code strings.Builder
+	if p.resend != nil {
+		env[resend.Variable] = p.resend.words(common)
+	}
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
 		fmt.Fprintf(&code, "export %s=%s\n", variable, shellquote.Join(env[variable]))
 	}
 	fmt.Fprintf(&code, "trap 'rm -f -- \"$%s\"' EXIT\n", report.TallyVariable) // for a signal; finish does not return
 
 	// Each function runs in a subshell of the pipeline, which exec replaces.
-	commonArgs := cli.Args(&common)
 	cases := map[string]string{}
 	for _, s := range p.stages {
-		words := slices.Concat(strings.Fields(s.program+" "+s.command), commonArgs, s.args)
-		cases[s.program] += fmt.Sprintf("%s) exec %s ;; ", shellquote.Join(s.command), shellquote.Join(words...))
+		cases[s.program] += fmt.Sprintf("%s) exec %s ;; ", shellquote.Join(s.command), s.words(common))
 	}
 	for _, program := range slices.Sorted(maps.Keys(cases)) {
 		fmt.Fprintf(&code, "%s() { case ${1-} in %s*) return 2 ;; esac; }\n", program, cases[program])

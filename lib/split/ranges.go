@@ -14,6 +14,7 @@ import (
 // leaf is a table that stores rows: the relation itself, a partition or a child.
 type leaf struct {
 	name        tablename.Name
+	oid         string
 	columns     string // the select list that gives the relation's columns
 	pages, rows float64
 	bytes       float64 // with its out-of-line values
@@ -30,7 +31,7 @@ const leavesQuery = `
 SELECT amname = 'heap', relrowsecurity,
   pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(relnamespace, 'USAGE'),
   pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int, pg_catalog.pg_table_size(c.oid), reltuples::int8,
-  ` + columnList + `
+  ` + columnList + `, c.oid
 FROM pg_catalog.unnest($1::text[]::regclass[]) WITH ORDINALITY AS given(oid, n)
 CROSS JOIN LATERAL (SELECT * FROM pg_catalog.pg_class WHERE oid = given.oid LIMIT 1) c
 LEFT JOIN pg_catalog.pg_am a ON a.oid = relam
@@ -81,7 +82,7 @@ func (t *Table) findLeaves(ctx context.Context, conn *pgconn.PgConn) error {
 		case row[2] != "t":
 			return Refusal("you may not read all of " + quoted[i] + " directly")
 		}
-		l := leaf{name: names[i], columns: t.columns}
+		l := leaf{name: names[i], oid: row[7], columns: t.columns}
 		l.pages, l.bytes, l.rows = float64(pgsql.Int(row[3])), float64(pgsql.Int(row[4])), float64(pgsql.Int(row[5]))
 		if row[6] == t.columns {
 			l.columns = "*" // see abbreviate

@@ -8,7 +8,9 @@
 package split
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/catalog"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/retry"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
 
@@ -59,7 +62,11 @@ func Analyze(ctx context.Context, conn *pgconn.PgConn, sql string, query catalog
 			err = Refusal("the table beneath cannot be read directly: " + err.Error())
 		}
 	}
-	return t, err
+	if _, refused := errors.AsType[Refusal](err); err != nil && !refused {
+		return nil, err
+	}
+	// Inside a savepoint, a standby's conflict would cost the whole connection.
+	return t, cmp.Or(pgsql.Exec(ctx, conn, "RELEASE split"), err)
 }
 
 var nodeReasons = map[string]string{
@@ -173,5 +180,22 @@ func (t *Table) Query(r Range) string {
 	if r.end > 0 {
 		fmt.Fprintf(&sql, " AND ctid < '(%d,0)'", r.end)
 	}
+	// Each range looks the name up anew, and no lock keeps a schema from being
+	// renamed. The server folds this test away, or fails on the cast.
+	fmt.Fprintf(&sql, " AND CASE %s::pg_catalog.regclass::pg_catalog.oid WHEN '%s' THEN true ELSE '%s'::pg_catalog.text::pg_catalog.bool END",
+		sqltext.Text(l.name.SQL()), l.oid, replacedMark)
 	return sql.String() + t.after
+}
+
+const replacedMark = "pqpipe: replaced"
+
+// ErrReplaced is for a table that lost its name while it was being read.
+var ErrReplaced = retry.If(true, errors.New("another table has taken its name"))
+
+// Explain turns the error of a range into ErrReplaced, if it means that.
+func Explain(err error) error {
+	if pgsql.Code(err) == pgsql.InvalidText && strings.Contains(err.Error(), replacedMark) {
+		return ErrReplaced
+	}
+	return err
 }

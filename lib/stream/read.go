@@ -27,14 +27,15 @@ type Table struct {
 	frames  *frames
 	batches *ipc.Reader
 	needs   needs
-	alone   bool  // no other table may follow
+	alone   bool // no other table may follow
+	touched bool
 	end     error // the frame that ended it
 }
 
 // Next returns the next batch, valid until the call after it. It returns io.EOF
 // only when the table is whole: a consumer must keep nothing before that.
 func (t *Table) Next() (arrow.RecordBatch, error) {
-	if t.end == nil && t.batches.Next() {
+	if t.touched = true; t.end == nil && t.batches.Next() {
 		batch := t.batches.RecordBatch()
 		t.Progress.Add(batch.NumRows())
 		return batch, validate(batch)
@@ -52,6 +53,20 @@ func (t *Table) Next() (arrow.RecordBatch, error) {
 		return nil, errSeveral
 	}
 	return nil, io.EOF
+}
+
+// Touched reports whether Next has been called.
+func (t *Table) Touched() bool { return t.touched }
+
+// Skip reads to the end of the table, and returns nil if it was whole.
+func (t *Table) Skip() error {
+	for {
+		if _, err := t.Next(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }
 
 // messages feeds one table's frames to ipc.Reader.

@@ -41,12 +41,16 @@ func (s source) plan() (plan.Plan, error) {
 	if err != nil {
 		return plan.Plan{}, err
 	}
+	return s.planFrom(footer), footer.CheckFormat()
+}
+
+func (s source) planFrom(footer *pqfooter.Footer) plan.Plan {
 	p := plan.Plan{
 		Name: s.name(footer), Stamp: footer.Facts.Stamp, Source: "file", EstimatedRows: footer.Rows,
 		SQL: beforePath + strings.ReplaceAll(s.Path, "'", "''") + afterPath,
 	}
 	p.Recipe, _ = recipe.Parse(footer.Facts.Recipe) // one that cannot be read counts as none
-	return p, footer.CheckFormat()
+	return p
 }
 
 func readPlans(ctx context.Context) ([]source, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pqread"
 	"github.com/pqpipe/pqpipe/lib/repo"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/resend"
 	"github.com/pqpipe/pqpipe/lib/stream"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
@@ -134,7 +135,8 @@ func (s source) writeStream(out *stream.Writer, name *string) error {
 		return err
 	}
 	*name = s.name(footer).String()
-	if err := out.Begin(streamSchema(reader.Schema(), facts.Table{Name: s.name(footer), EstimatedRows: footer.Rows})); err != nil {
+	schema := streamSchema(reader.Schema(), facts.Table{Name: s.name(footer), EstimatedRows: footer.Rows})
+	if err := out.Begin(resend.Offer(schema, s.planFrom(footer))); err != nil {
 		return err
 	}
 	if err := reader.Each(out.Write); err != nil {

@@ -24,7 +24,9 @@ type lane struct {
 	Options
 	from, to net.Conn
 	count    *atomic.Int64
+	cuts     *atomic.Int64
 	cutAfter int64
+	isFrozen func() bool
 }
 
 type chunk struct {
@@ -40,6 +42,7 @@ func (l lane) carry(ctx context.Context, hangUp func()) {
 	var sent int64
 	for c := range inFlight {
 		sleepUntil(ctx, c.due)
+		l.stopIfFrozen(ctx)
 		n, err := l.to.Write(c.data)
 		if err != nil {
 			hangUp()
@@ -47,8 +50,17 @@ func (l lane) carry(ctx context.Context, hangUp func()) {
 		sent += int64(n)
 		spare <- c.data[:cap(c.data)]
 	}
+	if l.stopIfFrozen(ctx); sent == l.cutAfter {
+		l.cuts.Add(1)
+	}
 	if sent == l.cutAfter || l.to.(*net.TCPConn).CloseWrite() != nil {
 		hangUp()
+	}
+}
+
+func (l lane) stopIfFrozen(ctx context.Context) {
+	if l.isFrozen() {
+		<-ctx.Done()
 	}
 }
 

@@ -30,9 +30,10 @@ type Options struct {
 
 // A Relay listens on Port and counts what passes.
 type Relay struct {
-	Port                            int
-	Connections, ToClient, ToServer atomic.Int64
+	Port                                  int
+	Connections, Cuts, ToClient, ToServer atomic.Int64
 
+	frozen  atomic.Int64
 	options Options
 	target  string
 	stop    context.CancelFunc
@@ -63,6 +64,10 @@ func (r *Relay) Close() {
 	r.workers.Wait()
 }
 
+// Freeze stops the connections that are numbered below count, as a tunnel does
+// whose far side is gone: both ends stay open, and nothing more gets through.
+func (r *Relay) Freeze(count int64) { r.frozen.Store(count) }
+
 func (r *Relay) accept(ctx context.Context, listener net.Listener) {
 	for {
 		client, err := listener.Accept()
@@ -73,11 +78,11 @@ func (r *Relay) accept(ctx context.Context, listener net.Listener) {
 		if r.options.CutAfter != nil {
 			cutAfter = r.options.CutAfter(int(number))
 		}
-		r.workers.Go(func() { r.serve(ctx, client, cutAfter) })
+		r.workers.Go(func() { r.serve(ctx, client, number, cutAfter) })
 	}
 }
 
-func (r *Relay) serve(ctx context.Context, client net.Conn, cutAfter int64) {
+func (r *Relay) serve(ctx context.Context, client net.Conn, number, cutAfter int64) {
 	defer client.Close()
 	server, err := net.Dial("tcp", r.target)
 	if err != nil {
@@ -91,6 +96,7 @@ func (r *Relay) serve(ctx context.Context, client net.Conn, cutAfter int64) {
 		{Options: r.options, from: client, to: server, count: &r.ToServer, cutAfter: -1},
 		{Options: r.options, from: server, to: client, count: &r.ToClient, cutAfter: cutAfter},
 	} {
+		l.cuts, l.isFrozen = &r.Cuts, func() bool { return number < r.frozen.Load() }
 		directions.Go(func() { l.carry(ctx, hangUp) })
 	}
 	directions.Wait()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -79,12 +78,7 @@ func TestADeadLinkIsNoticed(t *testing.T) {
 	must(t, holder.Close(t.Context()))
 	must(t, syscall.Kill(-loading.Process.Pid, syscall.SIGKILL))
 	next := start(t, w.Sandbox, "exec timeout 180 arrowpg --dst-schema dst < in.arrow")
-	for !strings.Contains(exporting.stderr.String(), "trying again") {
-		if time.Sleep(100 * time.Millisecond); time.Since(died) > 2*time.Minute {
-			t.Fatalf("the export has not noticed: %s", exporting.stderr.String())
-		}
-	}
-	t.Logf("the export noticed after %v", time.Since(died))
+	exporting.awaitNotice("the dead link")
 	mentions(t, next.wait(), 0, "waiting for another run")
 	awaitSessions(t, db, "application_name = 'arrowpg'", false)
 	t.Logf("the server released the loads' locks after %v", time.Since(died))

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pqpipe/pqpipe/test/pgtest"
@@ -33,9 +34,9 @@ func stuck(t *testing.T, box *rig.Sandbox, jobs string) (r *running, open func()
 	return r, open
 }
 
-func (r *running) awaitRetries(count int) {
+func (r *running) awaitRetry() {
 	r.t.Helper()
-	await(r.t, "a retry", func() bool { return strings.Count(r.stderr.String(), "trying again") >= count })
+	await(r.t, "a retry", func() bool { return strings.Contains(r.stderr.String(), "trying again") })
 }
 
 const bothTables = "map[s/gated.parquet:0 s/next.parquet:0]"
@@ -46,7 +47,7 @@ func TestALostSessionIsRetried(t *testing.T) {
 		w.DB.Exec(t, gateSQL)
 		r, open := stuck(t, w.Sandbox, jobs)
 		w.DB.Exec(t, "SELECT pg_terminate_backend(pid)"+ourSessions+" AND "+atGate)
-		r.awaitRetries(1)
+		r.awaitRetry()
 		open()
 		mentions(t, r.wait(), 0, "administrator command", "2 updated, 0 failed")
 		equal(t, "files", w.holdings(), bothTables)
@@ -98,6 +99,23 @@ func TestARejectedLoginIsNeverRetried(t *testing.T) {
 	})
 }
 
+// pgplan has reached the server, so its absence is no mistyped address.
+func TestAServerThatIsDownBetweenTwoStages(t *testing.T) {
+	t.Parallel()
+	server := pgtest.New(t, pgtest.Options{})
+	w := newWorld(t, rig.On(t, server.Database("postgres")))
+	w.OK("pgplan s.t > plans")
+	server.Stop()
+	for _, script := range []string{"pgplan s.t", "pgarrow -c 'SELECT 1' > out"} {
+		equal(t, "retries of "+script, strings.Count(w.Fails(1, script, "cannot connect").Stderr, "trying again"), 0)
+	}
+	r := start(t, w.Sandbox, "pgarrow < plans | arrowpq")
+	r.awaitRetry()
+	must(t, server.Restart())
+	mentions(t, r.wait(), 0)
+	equal(t, "files", w.holdings(), "map[s/t.parquet:1]")
+}
+
 // somewhere picks a byte. Half of its picks favour the start, where the
 // conversation has most of its steps.
 func somewhere(random *rand.Rand, size int64) int64 {
@@ -108,6 +126,7 @@ func somewhere(random *rand.Rand, size int64) int64 {
 }
 
 // cutting returns a relay that cuts one connection, and points the sandbox at it.
+// Left to try TLS first, a login would take two connections.
 func cutting(t *testing.T, box *rig.Sandbox, victim int, after int64) *relay.Relay {
 	link, err := relay.Start(box.DB.Server.Port, relay.Options{CutAfter: func(connection int) int64 {
 		if connection == victim {
@@ -117,8 +136,19 @@ func cutting(t *testing.T, box *rig.Sandbox, victim int, after int64) *relay.Rel
 	}})
 	must(t, err)
 	t.Cleanup(link.Close)
-	box.Setenv(fmt.Sprint("PGPORT=", link.Port))
+	box.Setenv(fmt.Sprint("PGPORT=", link.Port), "PGSSLMODE=disable")
 	return link
+}
+
+// countCuts fails a test whose connections all ended before their cut was due.
+func countCuts(t *testing.T) *atomic.Int64 {
+	cuts := new(atomic.Int64)
+	t.Cleanup(func() {
+		if t.Logf("%d connections were cut", cuts.Load()); cuts.Load() == 0 {
+			t.Fail()
+		}
+	})
+	return cuts
 }
 
 func TestAnExportIsCutAtRandomBytes(t *testing.T) {
@@ -128,6 +158,7 @@ func TestAnExportIsCutAtRandomBytes(t *testing.T) {
 	source := newWorld(t, rig.On(t, pgtest.New(t, pgtest.Options{TLS: certificate}).Database("postgres")))
 	plans, random := source.OK("pgplan s.t s.next").Stdout, seeded(t)
 	const bytesOfBothTables = 900_000
+	cuts := countCuts(t)
 	for range rounds(16, 200) {
 		jobs := 1 + 2*random.IntN(2)
 		victim, after := random.IntN(jobs), somewhere(random, bytesOfBothTables/int64(jobs))
@@ -136,45 +167,37 @@ func TestAnExportIsCutAtRandomBytes(t *testing.T) {
 		t.Run(fmt.Sprintf("connection %d of %d at %d", victim, jobs, after), func(t *testing.T) {
 			t.Parallel()
 			w := over(t, rig.On(t, source.DB))
-			cutting(t, w.Sandbox, victim, after)
-			result := w.RunInput(plans, script)
-			if victim == 0 && strings.Contains(result.Stderr, "error: cannot connect") { // a first login that fails stops all
-				mentions(t, result, 1)
-				equal(t, "files", w.Files(w.DataDir), "[]")
-				return
-			}
-			mentions(t, result, 0)
+			link := cutting(t, w.Sandbox, victim, after)
+			mentions(t, w.RunInput(plans, script), 0)
+			cuts.Add(link.Cuts.Load())
 			equal(t, "files", fmt.Sprint(w.holdings(), w.leftovers()), "map[s/next.parquet:0 s/t.parquet:1] []")
 		})
 	}
 }
 
-func TestALoadIsCutAtRandomBytes(t *testing.T) {
-	w, random := newWorld(t, rig.New(t)).withDestination(), seeded(t)
-	direct := w.DB.Env()
-	load := func(jobs, victim int, after int64) int64 {
-		before, wanted := w.loaded(), w.republish()
-		w.Setenv(direct...)
-		w.OK("pgplan s.t | pgarrow > in.arrow")
-		link := cutting(t, w.Sandbox, victim, after)
-		defer link.Close()
-		result := w.Run(fmt.Sprint("arrowpg --dst-schema dst < in.arrow --jobs ", jobs))
-		awaitSessions(t, w.DB, "true", false)
-		unsure := strings.Contains(result.Stderr, "during the commit")
-		if now := w.loaded(); now != before && now != wanted || !unsure && (now == wanted) != (result.Status == 0) {
-			t.Fatalf("connection %d cut at %d: vintage %d became %d: %v", victim, after, before, now, result)
+func TestPlanningIsCutAtRandomBytes(t *testing.T) {
+	t.Parallel()
+	source, random := newWorld(t, rig.New(t)).withDestination(), seeded(t)
+	source.republish()
+	source.DB.Exec(t, "CREATE SCHEMA empty")
+	// Each stage's input comes straight from the server, so that only its own link is cut.
+	for name, script := range map[string]string{
+		"pgplan":        "pgplan s.t --query 'TABLE s.next' --schema empty | grep -v '^-- source'",
+		"arrowpg stale": fmt.Sprintf("pgplan -p %d s.t | arrowpg stale --dst-schema dst", source.DB.Server.Port),
+	} {
+		box := rig.On(t, source.DB)
+		whole := cutting(t, box, 0, -1)
+		want := box.OK(script)
+		for range rounds(3, 25) {
+			after := random.Int64N(whole.ToClient.Load() - 20) // the digits of a cost can vary
+			t.Run(fmt.Sprint(name, " at ", after), func(t *testing.T) {
+				t.Parallel()
+				box := rig.On(t, source.DB)
+				cutting(t, box, 0, after)
+				got := box.OK(script)
+				note, rest, _ := strings.Cut(got.Stderr, "\n")
+				equal(t, "one retry, then the same result", []any{strings.HasSuffix(note, "trying again in 1s"), rest, got.Stdout}, []any{true, want.Stderr, want.Stdout})
+			})
 		}
-		return link.ToClient.Load()
 	}
-	size := load(1, 0, -1)
-	load(1, 0, size-8) // in the answer to COMMIT
-	for range rounds(4, 100) {
-		if random.IntN(3) > 0 {
-			load(1+random.IntN(2), 0, random.Int64N(size))
-		} else {
-			load(2, 1+random.IntN(2), random.Int64N(size/3))
-		}
-	}
-	load(1, 0, -1)
-	equal(t, "staging tables after the next run", w.DB.Value(t, stagingSQL), 0)
 }

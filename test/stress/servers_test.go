@@ -4,6 +4,7 @@ package stress_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/pqpipe/pqpipe/test/pgtest"
@@ -35,7 +36,7 @@ func TestAHotStandbyCancelsAnExport(t *testing.T) {
 
 		r, open := stuck(t, w.Sandbox, jobs)
 		primary.Exec(t, "VACUUM FULL s.rows")
-		r.awaitRetries(1)
+		r.awaitRetry()
 		open()
 		result := r.wait()
 		mentions(t, result, 0, "conflict with recovery", "2 updated, 0 failed")
@@ -45,6 +46,26 @@ func TestAHotStandbyCancelsAnExport(t *testing.T) {
 		equal(t, "files", w.holdings(), bothTables)
 		w.Fails(1, "pq-to-pg s.next --dst-schema dst", "read-only")
 	})
+}
+
+func TestAnOldSnapshotOnAStandbySeesALoadsRows(t *testing.T) {
+	t.Parallel()
+	server := pgtest.New(t, pgtest.Options{
+		HBA: []string{pgtest.Replication, "host all all 127.0.0.1/32 trust"}, Settings: map[string]string{"synchronous_commit": "on"},
+	})
+	w := newWorld(t, rig.On(t, server.Database("postgres"))).withDestination()
+	standby := server.NewStandby(t, pgtest.Options{Settings: map[string]string{"hot_standby_feedback": "on"}}).Database("postgres")
+	await(t, "the standby's feedback", func() bool { return w.DB.Value(t, "SELECT count(backend_xmin) FROM pg_stat_replication") == "1" })
+	reader := standby.Conn(t)
+	_, err := reader.Exec(t.Context(), "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	must(t, err)
+
+	vintage := w.republish()
+	mentions(t, w.Run("pgplan s.t | pgarrow | arrowpg --dst-schema dst --jobs 2"), 0, "with one job")
+	await(t, "the replay", func() bool { return standby.Value(t, "SELECT obj_description('dst.t'::regclass)") == stampOf(vintage) })
+	var seen int
+	must(t, reader.QueryRow(t.Context(), wholeSQL+"dst.t").Scan(&seen))
+	equal(t, "the vintage that the old snapshot sees", seen, vintage)
 }
 
 func TestPgBouncerInTransactionMode(t *testing.T) {
@@ -62,6 +83,9 @@ func TestPgBouncerInTransactionMode(t *testing.T) {
 				result := w.OK("pg-update-pq -v --force s.t s.next " + jobs)
 				if size == 8 && jobs == "--jobs=3" {
 					mentions(t, result, 0, howRead(t, w.DB))
+				}
+				if size == 2 && jobs == "--jobs=3" && w.DB.Server.Major(t) >= 14 {
+					equal(t, "waits for the pool, over two tables", strings.Count(result.Stderr, "could not share"), 1)
 				}
 				equal(t, "files", w.holdings(), holdings{current: vintage, "s/next.parquet": 0})
 				w.OK("timeout 100 pq-update-pg s.t --dst-schema dst " + jobs)

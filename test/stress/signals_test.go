@@ -75,6 +75,18 @@ func TestSignalsCancelTheQueryAndLeaveNothing(t *testing.T) {
 	}
 }
 
+// No cancel request follows SIGKILL. From version 14, the server looks for itself.
+func TestAKilledExportsQueryEnds(t *testing.T) {
+	w := newWorld(t, rig.New(t))
+	w.DB.Exec(t, gateSQL)
+	r, open := stuck(t, w.Sandbox, "--jobs=1")
+	must(t, syscall.Kill(-r.Process.Pid, syscall.SIGKILL))
+	if r.wait(); w.DB.Server.Major(t) < 14 {
+		open()
+	}
+	awaitSessions(t, w.DB, "true", false)
+}
+
 func TestAReaderThatLeavesOrStalls(t *testing.T) {
 	box := rig.New(t)
 	const endless = "pgarrow -c 'SELECT generate_series(1, 1e12::bigint) AS n'"

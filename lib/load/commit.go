@@ -1,0 +1,48 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/retry"
+)
+
+// outcomeSQL gives the status of transaction $1, and whether its ID can only be
+// ours. After a crash or a failover, an ID that was never flushed is used again.
+// A crash resets the statistics; a clean start replays nothing.
+const outcomeSQL = `SELECT txid_status($1),
+  pg_postmaster_start_time() = $2 AND (SELECT stats_reset < $3 FROM pg_stat_bgwriter) OR pg_last_wal_replay_lsn() IS NULL`
+
+// commit ends the load. If the answer is lost, it asks the server what happened.
+func (l *load) commit(ctx context.Context) error {
+	rows, err := pgsql.Query(ctx, l.conn, "SELECT txid_current(), pg_postmaster_start_time(), now()")
+	if err != nil {
+		return err
+	}
+	// A signal must not leave it unknown whether the commit went through.
+	broken := pgsql.Exec(context.WithoutCancel(ctx), l.conn, "COMMIT")
+	if broken == nil || !l.conn.IsClosed() {
+		return broken
+	}
+	var outcome pgsql.Rows
+	err = retry.Do(ctx, l.reporter, l.name.String()+": asking whether the commit went through", func() (err error) {
+		if err = l.connectToLoad(ctx); err == nil {
+			outcome, err = pgsql.Query(ctx, l.conn, outcomeSQL, rows[0]...)
+		}
+		if err == nil && outcome[0][0] == "in progress" {
+			return retry.If(true, errors.New("it is still under way"))
+		}
+		return err
+	})
+	switch {
+	case pgsql.Code(err) == pgsql.InvalidParameter, err == nil && outcome[0][0] == "aborted": // the former is an ID yet to come
+		return broken
+	case err == nil && outcome[0][0] == "committed" && outcome[0][1] == "t":
+		l.notes = append(l.notes, "the connection broke during the commit, which went through")
+		return nil
+	}
+	return retry.If(false, fault.Hint(fmt.Errorf("the connection broke during the commit: %w", broken), "the table is either the old one or the whole new one"))
+}

@@ -1,0 +1,120 @@
+// Package stall notices a dead link that TCP cannot. A tunnel or a proxy answers
+// keepalives itself, so behind one a lost connection looks like a slow query.
+// After a long wait, a second connection is asked which of the two it is.
+package stall
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+)
+
+// Watch follows the reads and writes of one connection, and wraps
+// pgsql.ErrLost in their errors. The zero Watch lets them pass as they are.
+type Watch struct {
+	started, dead          atomic.Bool
+	reads, writes, excuses atomic.Int32 // under way
+	moves                  atomic.Int64 // counts the ends of those
+}
+
+const key = "stall"
+
+// Of returns the Watch that was started on conn, or else a new one.
+func Of(conn *pgconn.PgConn) *Watch {
+	if w, ok := conn.CustomData()[key].(*Watch); ok {
+		return w
+	}
+	w := new(Watch)
+	w.started.Store(true)
+	return w
+}
+
+type transfer func([]byte) (int, error)
+
+func (t transfer) Read(p []byte) (int, error)  { return t(p) }
+func (t transfer) Write(p []byte) (int, error) { return t(p) }
+
+// Reader returns r, watched.
+func (w *Watch) Reader(r io.Reader) io.Reader { return w.follow(&w.reads, r.Read) }
+
+// Writer returns out, watched.
+func (w *Watch) Writer(out io.Writer) io.Writer { return w.follow(&w.writes, out.Write) }
+
+func (w *Watch) follow(underWay *atomic.Int32, call transfer) transfer {
+	return func(p []byte) (int, error) {
+		underWay.Add(1)
+		n, err := call(p)
+		underWay.Add(-1)
+		switch w.moves.Add(1); {
+		case err == nil || !w.started.Load():
+		case w.dead.Load():
+			err = fmt.Errorf("%w: nothing gets through the link any more", pgsql.ErrLost)
+		case errors.Is(err, io.EOF):
+			err = pgsql.ErrLost
+		default:
+			err = fmt.Errorf("%w: %w", pgsql.ErrLost, err)
+		}
+		return n, err
+	}
+}
+
+// Excuse says that the server is rightly waiting for us, until end is called.
+func (w *Watch) Excuse() (end func()) {
+	w.excuses.Add(1)
+	return func() {
+		w.moves.Add(1)
+		w.excuses.Add(-1)
+	}
+}
+
+// A Wait is a time in which a connection has been blocked without a move.
+type Wait struct {
+	watch *Watch
+	moves int64
+}
+
+// Lasts reports whether the connection is still blocked, and has not moved.
+func (w Wait) Lasts() bool {
+	return w.watch.excuses.Load() == 0 && w.watch.reads.Load()+w.watch.writes.Load() > 0 && w.watch.moves.Load() == w.moves
+}
+
+// IsMutual reports whether the server, which has the given wait_event, is
+// waiting for us too. Two blocked writes are only a reader that is busy elsewhere.
+func (w Wait) IsMutual(event string) bool {
+	return event == "ClientRead" || event == "ClientWrite" && w.watch.reads.Load() > 0
+}
+
+// Start takes over once conn has logged in. Unless silence is 0, it asks isDead
+// about each wait of that length, and on a yes hangs up.
+func (w *Watch) Start(conn *pgconn.PgConn, silence time.Duration, isDead func(Wait) bool) {
+	conn.CustomData()[key] = w
+	if w.started.Store(true); silence == 0 {
+		return
+	}
+	socket, closed := pgsql.Socket(conn), conn.CleanupDone()
+	go func() {
+		const looks = 6 // in one silence
+		wait, seen := Wait{w, -1}, 0
+		for {
+			select {
+			case <-time.After(silence / looks):
+			case <-closed:
+				return
+			}
+			switch seen++; {
+			case !wait.Lasts():
+				wait, seen = Wait{w, w.moves.Load()}, 0
+			case seen%looks == 0 && isDead(wait) && wait.Lasts():
+				w.dead.Store(true)
+				_ = socket.Close() // which ends the blocked call
+				return
+			}
+		}
+	}()
+}
