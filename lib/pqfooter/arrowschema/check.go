@@ -53,6 +53,7 @@ func Check(message []byte) (err error) {
 	// A writer may share equal strings, so the parts can add up to more than the whole.
 	w := walk{budget: 16 * len(message)}
 	schema := member(root, messageHeader)
+	_, _ = versionAndEndianness(root, schema) // they must lie within the message
 	w.metadata(root, messageMetadata)
 	w.metadata(schema, schemaMetadata)
 	w.vector(schema, schemaFeatures, 8)
@@ -67,6 +68,10 @@ func slot(position int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2
 
 func rootOf(message []byte) flatbuffers.Table {
 	return flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}
+}
+
+func versionAndEndianness(root, schema flatbuffers.Table) (version, endianness int16) {
+	return root.GetInt16Slot(slot(messageVersion), 0), schema.GetInt16Slot(slot(schemaEndianness), 0)
 }
 
 // target returns where the table, string or vector at a position starts, or 0 if there is none.

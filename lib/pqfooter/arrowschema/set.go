@@ -6,23 +6,21 @@ import (
 	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
-
-	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
 // Set returns the footer value embedded with value under key in the schema's metadata,
 // or without the key if value is "".
 //
 // It decodes no field, so types that only their writer knows stay as they are. The old
-// message becomes the tail of a new one that points into it, about 150 bytes longer.
-func Set(embedded, key, value string) (_ string, err error) {
-	defer fault.Recover(&err, "the embedded Arrow schema is malformed")
+// message becomes the tail of a new one that points into it, so each call adds some 130 bytes.
+func Set(embedded, key, value string) (string, error) {
 	message, err := Message(embedded)
 	if err != nil {
 		return "", err
 	}
 	root := rootOf(flatbufferOf(message))
 	schema := member(root, messageHeader)
+	version, endianness := versionAndEndianness(root, schema)
 
 	// A builder fills from the end and counts from there. The padding keeps the old alignment.
 	b := flatbuffers.NewBuilder(len(message))
@@ -50,14 +48,14 @@ func Set(embedded, key, value string) (_ string, err error) {
 	metadata := b.CreateVectorOfTables(pairs)
 
 	b.StartObject(schemaFeatures + 1)
-	b.PrependInt16Slot(schemaEndianness, schema.GetInt16Slot(slot(schemaEndianness), 0), 0)
+	b.PrependInt16Slot(schemaEndianness, endianness, 0)
 	keep(schema, schemaFields)
 	b.PrependUOffsetTSlot(schemaMetadata, metadata, 0)
 	keep(schema, schemaFeatures)
 	header := b.EndObject()
 
 	b.StartObject(messageMetadata + 1)
-	b.PrependInt16Slot(messageVersion, root.GetInt16Slot(slot(messageVersion), 0), 0)
+	b.PrependInt16Slot(messageVersion, version, 0)
 	b.PrependByteSlot(messageHeaderType, headerIsSchema, 0)
 	b.PrependUOffsetTSlot(messageHeader, header, 0)
 	keep(root, messageMetadata)
