@@ -126,6 +126,11 @@ func TestEmptySnappyValues(t *testing.T) {
 
 func FuzzFile(f *testing.F) {
 	f.Add(sample(f, "none"))
+	unchecked, err := os.ReadFile("../pqread/testdata/pages-v2.parquet") // without checksums, damage reaches the decoders
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(unchecked)
 	folder := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if result, err := verify(t, folder, data); err == nil && result.Checksums > result.Pages {
