@@ -7,6 +7,10 @@ import (
 	"github.com/pqpipe/pqpipe/lib/fault"
 )
 
+// ResendVariable is how a script tells its stages, in shell quoting, the command
+// that sends a table again. See package resend.
+const ResendVariable = "PQPIPE_RESEND"
+
 // Files chooses Parquet files.
 type Files struct {
 	Files  []string `arg:"" optional:"" name:"table" help:"Files, as schema.table in the repository or as paths."`

@@ -1,6 +1,6 @@
 // Package resend lets a load try a table again, although a pipe cannot be read
-// twice. A script names, in a variable, the stage that turns a plan into its
-// stream. Each stream then carries its plan, and the load runs that stage on it.
+// twice. A script names, in flags.ResendVariable, the stage that turns a plan
+// into its stream. Each stream then carries its plan, for the load to run that stage on.
 package resend
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/progress"
@@ -24,12 +25,9 @@ import (
 	"github.com/pqpipe/pqpipe/lib/stream"
 )
 
-// Variable holds the stage's command line, in shell quoting.
-const Variable = "PQPIPE_RESEND"
-
 // Offer adds to a stream's schema the plan that it comes from, if a script wants that.
 func Offer(schema *arrow.Schema, p plan.Plan) *arrow.Schema {
-	if os.Getenv(Variable) == "" {
+	if os.Getenv(flags.ResendVariable) == "" {
 		return schema
 	}
 	var text strings.Builder
@@ -45,7 +43,7 @@ type Source struct {
 
 // SourceOf returns nil if the table cannot be had again.
 func SourceOf(table *stream.Table) *Source {
-	command, _ := shellquote.Split(os.Getenv(Variable))
+	command, _ := shellquote.Split(os.Getenv(flags.ResendVariable))
 	text, _ := table.Schema.Metadata().GetValue(facts.KeyPlan)
 	if len(command) == 0 || text == "" {
 		return nil

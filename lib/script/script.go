@@ -22,7 +22,6 @@ import (
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/login"
 	"github.com/pqpipe/pqpipe/lib/report"
-	"github.com/pqpipe/pqpipe/lib/resend"
 )
 
 // Script is a pointer to the flags of one script.
@@ -131,7 +130,7 @@ func start(name string, script Script, args []string) int {
 func (p pipeline) shellCode(name string, common cli.Common, env map[string]string) string {
 	var code strings.Builder
 	if p.resend != nil {
-		env[resend.Variable] = p.resend.words(common)
+		env[flags.ResendVariable] = p.resend.words(common)
 	}
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
 		fmt.Fprintf(&code, "export %s=%s\n", variable, shellquote.Join(env[variable]))
