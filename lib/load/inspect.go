@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/pqpipe/pqpipe/lib/catalog"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
-	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
 var (
@@ -50,13 +47,14 @@ func (c *oldColumn) fillsItself() bool { return c.generated || c.identity || c.d
 var otherKinds = map[string]string{"v": "a view", "m": "a materialized view", "f": "a foreign table", "S": "a sequence", "i": "an index", "c": "a type"}
 
 // inspect returns nil if there is no such table. It leaves no lock on it.
-func inspect(ctx context.Context, conn *pgconn.PgConn, name tablename.Name) (*existing, error) {
+func (l *load) inspect(ctx context.Context) (*existing, error) {
+	conn, name := l.conn, l.name
 	// Planning tableSQL takes a third of the load of a small new table.
 	if found, err := value(ctx, conn, `SELECT true FROM pg_class WHERE relname = $2
 		AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)`, name.Schema, name.Table); found == "" {
 		return nil, err
 	}
-	results, err := unlocked(ctx, conn, pgsql.Statement{SQL: tableSQL, Params: []string{name.Schema, name.Table}})
+	results, err := l.look(ctx, pgsql.Statement{SQL: tableSQL, Params: []string{name.Schema, name.Table}})
 	if err != nil || len(results[0]) == 0 {
 		return nil, err
 	}
@@ -65,7 +63,7 @@ func inspect(ctx context.Context, conn *pgconn.PgConn, name tablename.Name) (*ex
 		return nil, fmt.Errorf("the destination %s is not a table but %s", name, cmp.Or(otherKinds[t[1]], "another kind of relation"))
 	}
 	old := &existing{outline: outline{t[0], t[2] == "t", t[3] == "t", t[4] == "t", t[5] == "t", t[6], t[7], t[8], t[9]}}
-	if results, err = unlocked(ctx, conn, pgsql.Statement{SQL: columnsSQL, Params: []string{old.oid}}); err != nil {
+	if results, err = l.look(ctx, pgsql.Statement{SQL: columnsSQL, Params: []string{old.oid}}); err != nil {
 		return nil, err
 	}
 	var types []catalog.Column

@@ -25,6 +25,7 @@ type load struct {
 	old           *existing // nil for a new table
 	layout
 
+	prepared   string   // see look
 	rows, sent int64    // sent is in bytes
 	notes      []string // held back until they are true
 }
@@ -46,7 +47,7 @@ func (l *load) transact(ctx context.Context) (err error) {
 	if err := l.begin(ctx); err != nil {
 		return err
 	}
-	if l.old, err = inspect(ctx, l.conn, l.name); err != nil {
+	if l.old, err = l.inspect(ctx); err != nil {
 		return err
 	}
 	if err := l.chooseLayout(ctx); err != nil {
@@ -74,11 +75,11 @@ func (l *load) begin(ctx context.Context) error {
 	if err := pgsql.Exec(ctx, l.conn, begin); err != nil {
 		return err
 	}
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), pg_backend_pid(), now()", lockKey(l.name))
+	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), pg_backend_pid(), now(), "+preparedSQL, lockKey(l.name))
 	if err != nil {
 		return err
 	}
-	l.latest = &trace{rows[0][1], rows[0][2], l.staging.SQL()}
+	l.latest, l.prepared = &trace{rows[0][1], rows[0][2], l.staging.SQL()}, rows[0][3]
 	if rows[0][0] == "t" {
 		return nil
 	}

@@ -98,7 +98,7 @@ func (l *load) steps(ctx context.Context, rebuilding bool) (map[string][]string,
 	if rebuilding {
 		queries = append(queries, pgsql.Statement{SQL: rebuildSQL, Params: []string{l.old.oid, l.staging.Table}})
 	}
-	results, err := unlocked(ctx, l.conn, queries...)
+	results, err := l.look(ctx, queries...)
 	steps := map[string][]string{}
 	for _, row := range slices.Concat(results...) {
 		steps[row[0]] = append(steps[row[0]], row[1])
@@ -108,7 +108,7 @@ func (l *load) steps(ctx context.Context, rebuilding bool) (map[string][]string,
 
 // checkUnchanged looks at the table again, now that it is locked.
 func (l *load) checkUnchanged(ctx context.Context) error {
-	now, err := inspect(ctx, l.conn, l.name)
+	now, err := l.inspect(ctx)
 	if err != nil {
 		return err
 	}

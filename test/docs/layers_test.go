@@ -43,3 +43,12 @@ func TestImportsPointDownThePackageTable(t *testing.T) {
 		}
 	}
 }
+
+func TestPgplanLinksNoArrow(t *testing.T) {
+	list := exec.Command("go", "list", "-deps", "./cmd/pgplan")
+	list.Dir = inCheckout(t, ".")
+	listing, err := list.Output()
+	check.Must(t, err)
+	check.Contains(t, string(listing), "pgconn")
+	check.Is(t, "packages of Arrow", strings.Count(string(listing), "arrow-go"), 0)
+}
