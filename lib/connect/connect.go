@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -31,7 +32,11 @@ type Server struct {
 	wrds       bool // by that flag or by the host's name
 	offerAgain bool
 	expected   atomic.Bool
-	inquiring  sync.Mutex // held while a stalled connection is looked into
+
+	// See stalled.go.
+	inquiring       sync.Mutex
+	lastSilence     atomic.Pointer[time.Time]
+	silenceMisleads atomic.Bool
 
 	mutex     sync.Mutex // guards the rest, and is held throughout the first login
 	user      string

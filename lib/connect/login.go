@@ -9,6 +9,7 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgpass"
+	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/terminal"
 )
 
@@ -37,10 +38,17 @@ func (s *Server) Connect(ctx context.Context) (conn *pgconn.PgConn, err error) {
 		conn, _, err = s.attempt(ctx, user, password, true)
 		s.mutex.Lock()
 	}
+	s.remember(err)
+	return conn, err
+}
+
+// remember keeps this stage, and any that its script starts later, from
+// repeating a rejected login. The caller holds the mutex.
+func (s *Server) remember(err error) {
 	if IsRejected(err) {
 		s.rejection = err
+		s.report.Count("login to "+s.Identity(), report.Rejected)
 	}
-	return conn, err
 }
 
 // Expect says that the server is known to exist, so that a first login that

@@ -86,7 +86,7 @@ func (e *Exporter) describe(ctx context.Context, p plan.Plan) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pgsql.Exec(ctx, e.conn, begin); err != nil {
+	if _, err := pgsql.Begin(ctx, e.conn, begin); err != nil {
 		return nil, err
 	}
 	queries, err := catalog.Describe(ctx, e.conn, p.SQL)

@@ -44,5 +44,9 @@ func (l *load) commit(ctx context.Context) error {
 		l.notes = append(l.notes, "the connection broke during the commit, which went through")
 		return nil
 	}
-	return retry.If(false, fault.Hint(fmt.Errorf("the connection broke during the commit: %w", broken), "the table is either the old one or the whole new one"))
+	err = fault.Hint(fmt.Errorf("the connection broke during the commit: %w", broken), "the table is either the old one or the whole new one")
+	if ctx.Err() != nil { // or only the interrupt would be reported
+		l.reporter.Fail(l.table.Facts.Name.String(), err)
+	}
+	return retry.If(false, err)
 }

@@ -72,15 +72,16 @@ func (l *load) transact(ctx context.Context) (err error) {
 
 // begin starts the transaction, and waits for any other run on the same table.
 func (l *load) begin(ctx context.Context) error {
-	if err := pgsql.Exec(ctx, l.conn, begin); err != nil {
-		return err
-	}
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), pg_backend_pid(), now(), "+preparedSQL, lockKey(l.name))
+	transaction, err := pgsql.Begin(ctx, l.conn, begin)
 	if err != nil {
 		return err
 	}
-	l.latest, l.prepared = &trace{rows[0][1], rows[0][2], l.staging.SQL()}, rows[0][3]
-	if rows[0][0] == "t" {
+	l.latest = &trace{transaction, l.staging.SQL()}
+	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), "+preparedSQL, lockKey(l.name))
+	if err != nil {
+		return err
+	}
+	if l.prepared = rows[0][1]; rows[0][0] == "t" {
 		return nil
 	}
 	l.reporter.Notef("%s: waiting for another run that is loading it", l.name)

@@ -8,8 +8,11 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
-// trace tells the sessions of one load from all others, even behind a pooler.
-type trace struct{ pid, began, staging string }
+// trace tells the sessions of one load from all others.
+type trace struct {
+	pgsql.Transaction
+	staging string
+}
 
 // The session that ran the load's transaction, and the jobs that fill its staging table.
 const endOrphansSQL = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -21,9 +24,20 @@ WHERE usename = session_user AND datname = current_database() AND pid <> pg_back
 func (s *session) endOrphans(ctx context.Context) {
 	const pause, looks = 20 * time.Millisecond, 100
 	for look := 0; look < looks && s.latest != nil; look++ {
-		left, _ := pgsql.Query(ctx, s.conn, endOrphansSQL, s.latest.pid, s.latest.began, s.latest.staging) // keepalives end them too
+		left, _ := pgsql.Query(ctx, s.conn, endOrphansSQL, s.latest.PID, s.latest.Began, s.latest.staging) // keepalives end them too
 		if len(left) == 0 || cli.Sleep(ctx, pause) != nil {
 			return
 		}
 	}
+}
+
+// leave closes the connections. If the last one was lost, it first looks in
+// again, or its lock could hold up the next run.
+func (s *session) leave(ctx context.Context) {
+	if s.conn != nil && s.conn.IsClosed() && ctx.Err() == nil {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		_ = s.connectToLoad(ctx) // the table's own error has been reported
+	}
+	s.close()
 }

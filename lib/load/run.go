@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -32,7 +33,7 @@ func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *repor
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer s.leave(ctx)
 	each := stream.Each
 	if f.Table != "" {
 		each = stream.One
@@ -42,6 +43,7 @@ func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *repor
 	if errors.Is(err, stream.ErrNoTable) && f.AfterStale.AfterStale {
 		return nil
 	}
+	r.catchUp(ctx, err == nil)
 	return err
 }
 
@@ -52,35 +54,80 @@ type runner struct {
 	naming    naming
 	overrides overrides
 	sources   map[tablename.Name]tablename.Name // of each table loaded
+	postponed []postponed
+	unreached int // tables in a row that got no connection
 }
 
-// persist tries a table for as long as that is worthwhile, and its rows can be had.
+// postponed is a table that can be sent again. That waits for the end of the
+// input, since its producer may hold all the connections that the source allows.
+type postponed struct {
+	name   tablename.Name
+	source *resend.Source
+	err    error
+}
+
+// mostUnreached ends a run whose server stays away, since a mirror would
+// download every further table for nothing.
+const mostUnreached = 3
+
+func (r *runner) title(name tablename.Name) string { return cmp.Or(name.String(), r.options.Table) }
+
+// persist tries a table for as long as that is worthwhile, and none of its rows is gone.
 func (r *runner) persist(ctx context.Context, table *stream.Table) error {
-	if table.Facts.Name.Table == "" && r.options.Table == "" {
+	name := table.Facts.Name
+	if name.Table == "" && r.options.Table == "" {
 		return fault.Hint(errors.New("the stream does not name its table"), "give --table schema.table")
 	}
-	source := resend.SourceOf(table)
-	err := retry.Do(ctx, r.reporter, cmp.Or(table.Facts.Name.String(), r.options.Table), func() error {
-		if table.Touched() {
-			if err := r.connectToLoad(ctx); err != nil { // before the source is troubled
-				return err
-			}
-			return source.Feed(ctx, r.reporter, func(again *stream.Table) error { return r.try(ctx, again) })
-		}
+	var lost bool
+	err := retry.Do(ctx, r.reporter, r.title(name), func() error {
 		err := r.try(ctx, table)
-		if !table.Touched() || !retry.IsWorthwhile(err) {
-			return err
-		}
-		// A producer that fails in the rest sends the table again by itself, if at all.
-		if end := table.Skip(); end != nil || source != nil {
-			return cmp.Or(end, err)
-		}
-		return retry.If(false, fault.Hint(err, "a pipe cannot be read twice; the scripts, such as pq-to-pg, have the table sent again"))
+		lost = retry.IsWorthwhile(err)
+		return retry.If(lost && !table.Touched(), err)
 	})
-	if err != nil && r.conn == nil && r.server.IsOutOfReach() {
+	if r.unreached++; r.conn != nil {
+		r.unreached = 0
+	} else if r.unreached == mostUnreached || r.server.IsOutOfReach() {
 		return stream.Fatal(err)
 	}
-	return err
+	if err == nil && !r.options.Append { // of two files for one table, the later wins
+		r.postponed = slices.DeleteFunc(r.postponed, func(p postponed) bool { return p.name == name })
+	}
+	if !lost {
+		return err
+	}
+	// A producer that fails in the rest sends the table again by itself, if at all.
+	touched, source := table.Touched(), resend.SourceOf(table)
+	switch end := table.Skip(); {
+	case end != nil || !touched:
+		return cmp.Or(end, err)
+	case source == nil:
+		return fault.Hint(err, "a pipe cannot be read twice; the scripts, such as pq-to-pg, have the table sent again")
+	}
+	r.reporter.Notef("%s: set aside until the input has ended", r.title(name))
+	r.postponed = append(r.postponed, postponed{name, source, retry.If(true, err)})
+	return nil
+}
+
+// catchUp gives the postponed tables their second and third try, or else only their error.
+func (r *runner) catchUp(ctx context.Context, mayTry bool) {
+	for _, p := range r.postponed {
+		err, first := p.err, true
+		if mayTry && ctx.Err() == nil {
+			err = retry.Do(ctx, r.reporter, r.title(p.name), func() error {
+				if first {
+					first = false
+					return p.err
+				}
+				if err := r.connectToLoad(ctx); err != nil { // before the source is troubled
+					return err
+				}
+				return p.source.Feed(ctx, r.reporter, func(again *stream.Table) error { return r.try(ctx, again) })
+			})
+		}
+		if err != nil {
+			r.reporter.Fail(p.name.String(), err)
+		}
+	}
 }
 
 // try is one attempt at a table.

@@ -88,7 +88,7 @@ func (s *session) jobs(ctx context.Context, count int) ([]*pgconn.PgConn, error)
 func reserve(ctx context.Context, conn *pgconn.PgConn) bool {
 	ctx, cancel := context.WithTimeout(ctx, pgsql.PoolPatience)
 	defer cancel()
-	err := pgsql.Exec(ctx, conn, "BEGIN")
+	_, err := pgsql.Begin(ctx, conn, "BEGIN")
 	if err != nil {
 		pgsql.Close(conn)
 	}

@@ -34,7 +34,7 @@ func Stale(ctx context.Context, server flags.Server, f flags.LoadStale, reporter
 	if err != nil {
 		return err
 	}
-	return fresh.Filter(ctx, in, os.Stdout, reporter, f.Refresh, func(ctx context.Context, plans []plan.Plan) ([]fresh.Copy, error) {
+	return fresh.Filter(cli.WhileRead(ctx, os.Stdout), in, os.Stdout, reporter, f.Refresh, func(ctx context.Context, plans []plan.Plan) ([]fresh.Copy, error) {
 		if f.Table != "" && len(plans) > 1 {
 			return nil, errors.New("the input holds more than one plan, and --table takes exactly one")
 		}

@@ -154,9 +154,10 @@ func (r *receiver) receive(sink Sink) error {
 			confirmed = pgconn.NewCommandTag(strings.TrimSuffix(string(body), "\x00")).RowsAffected()
 		case 'E': // ErrorResponse
 			var response pgproto3.ErrorResponse
-			if failure = response.Decode(body); failure == nil {
-				failure = pgsql.Explain(pgconn.ErrorResponseToPgError(&response))
+			if r.broken = response.Decode(body) != nil; r.broken {
+				return errOutOfStep
 			}
+			failure = pgsql.Explain(pgconn.ErrorResponseToPgError(&response))
 		case 'Z': // ReadyForQuery
 			r.unanswered--
 			switch {

@@ -25,8 +25,11 @@ func (e serverError) Error() string {
 }
 
 // Explain restores the detail, context and hint that pgconn leaves out of a
-// server's error. Other errors pass unchanged.
+// server's error, and calls a closed connection lost. Other errors pass unchanged.
 func Explain(err error) error {
+	if errors.Is(err, pgconn.ErrConnClosed) {
+		return ErrLost
+	}
 	var server *pgconn.PgError
 	if errors.As(err, new(serverError)) || !errors.As(err, &server) {
 		return err

@@ -79,7 +79,11 @@ func Batch(ctx context.Context, conn *pgconn.PgConn, statements ...Statement) ([
 		}
 		_, _ = reader.ResultReader().Close() // reader.Close returns its error
 	}
-	return results, Explain(reader.Close())
+	err := reader.Close()
+	if loss := NotesOn(conn).Loss.Load(); err != nil && loss != nil {
+		err = *loss // pgconn drops the error of a read that only peeked
+	}
+	return results, Explain(err)
 }
 
 var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -31,7 +31,7 @@ func (r *remarks) report(reporter *report.Reporter) {
 }
 
 func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Request, said *remarks) ([]*source, error) {
-	if err := pgsql.Exec(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
+	if _, err := pgsql.Begin(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
 		return nil, err
 	}
 	var sources []*source

@@ -7,7 +7,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 
+	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/connect"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
@@ -25,6 +27,9 @@ func Run(ctx context.Context, f *flags.Pgplan, out io.Writer, reporter *report.R
 	server, err := connect.Resolve(f.Connection, reporter)
 	if err != nil {
 		return err
+	}
+	if pipe, ok := out.(*os.File); ok {
+		ctx = cli.WhileRead(ctx, pipe)
 	}
 	plans, err := Make(ctx, server, request, reporter)
 	if err != nil {

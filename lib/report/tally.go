@@ -24,6 +24,9 @@ const (
 	Failed    Outcome = "failed"
 )
 
+// Rejected is the outcome of a login, and not of a table.
+const Rejected Outcome = "rejected"
+
 // Count records a table's outcome for the script's summary.
 func (r *Reporter) Count(table string, outcome Outcome) {
 	if r.TallyPath == "" {

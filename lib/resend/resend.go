@@ -6,6 +6,7 @@ package resend
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -53,6 +54,9 @@ func SourceOf(table *stream.Table) *Source {
 
 // Feed has the table sent once more, and returns what consume made of it.
 func (s *Source) Feed(ctx context.Context, reporter *report.Reporter, consume func(*stream.Table) error) error {
+	if counts, _ := report.ReadTally(reporter.TallyPath); counts[report.Rejected] > 0 {
+		return errors.New("not sent again, since a login was rejected")
+	}
 	messages := &mutable{Writer: reporter.Out}
 	stage := exec.Command(s.command[0], s.command[1:]...)
 	stage.Stdin, stage.Stderr = strings.NewReader(s.plan), messages

@@ -21,17 +21,19 @@ var pauses = []time.Duration{time.Second, 10 * time.Second}
 // Do calls try until it succeeds, fails for good, or has failed three times.
 // subject starts the note on each pause.
 func Do(ctx context.Context, reporter *report.Reporter, subject string, try func() error) error {
-	for _, pause := range pauses {
-		err := try()
-		if !IsWorthwhile(err) || ctx.Err() != nil {
+	for tries := 0; ; tries++ {
+		switch err := try(); {
+		case err != nil && ctx.Err() != nil:
+			return context.Cause(ctx)
+		case !IsWorthwhile(err) || tries == len(pauses):
 			return err
+		default:
+			reporter.Notef("%s: %v; trying again in %v", subject, err, pauses[tries])
 		}
-		reporter.Notef("%s: %v; trying again in %v", subject, err, pause)
-		if err := cli.Sleep(ctx, pause); err != nil {
+		if err := cli.Sleep(ctx, pauses[tries]); err != nil {
 			return err
 		}
 	}
-	return try()
 }
 
 type judged struct {

@@ -29,6 +29,7 @@ func finish(name string, args []string) int {
 		if err != nil {
 			call.Notef("no summary: %v", err)
 		}
+		delete(counts, report.Rejected)
 		_ = os.Remove(call.TallyPath) // a leftover in the temporary folder harms nothing
 		failed := slices.ContainsFunc(f.Statuses, func(status int) bool { return status != cli.ExitOK })
 		for i, status := range f.Statuses {

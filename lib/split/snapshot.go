@@ -41,7 +41,7 @@ func (t *Table) begin(ctx context.Context, conn *pgconn.PgConn, settings string)
 	// Waiting behind them would be a deadlock that the server cannot see.
 	waiting, stop := context.WithTimeout(ctx, pgsql.PoolPatience)
 	defer stop()
-	if err := pgsql.Exec(waiting, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "+settings+"; SET LOCAL lock_timeout = '1s'"); err != nil {
+	if _, err := pgsql.Begin(waiting, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "+settings+"; SET LOCAL lock_timeout = '1s'"); err != nil {
 		return err
 	}
 	names, err := scanned(ctx, conn, t.sql, false)

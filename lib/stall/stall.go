@@ -7,23 +7,40 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
 // Watch follows the reads and writes of one connection, and wraps
 // pgsql.ErrLost in their errors. The zero Watch lets them pass as they are.
 type Watch struct {
-	started, dead          atomic.Bool
+	started                atomic.Bool
 	reads, writes, excuses atomic.Int32 // under way
 	moves                  atomic.Int64 // counts the ends of those
+
+	// Set by Start.
+	socket net.Conn
+	pid    uint32
+	notes  *pgsql.Notes
+	since  time.Time
 }
 
 const key = "stall"
+
+// The verdicts on a Wait.
+var (
+	errSessionGone = fmt.Errorf("%w: the server no longer has the session", pgsql.ErrLost)
+	errBothWait    = fmt.Errorf("%w: nothing gets through it any more", pgsql.ErrLost)
+	// ErrSilence is for something that takes a new connection and says nothing, as a dead tunnel does.
+	ErrSilence = fault.Hint(fmt.Errorf("%w: nothing gets through it, or through a new one", pgsql.ErrLost),
+		"if a proxy only makes further connections queue, add keepalives=0 to the connection string")
+)
 
 // Of returns the Watch that was started on conn, or else a new one.
 func Of(conn *pgconn.PgConn) *Watch {
@@ -31,7 +48,7 @@ func Of(conn *pgconn.PgConn) *Watch {
 		return w
 	}
 	w := new(Watch)
-	w.started.Store(true)
+	w.Start(conn, 0, nil)
 	return w
 }
 
@@ -53,8 +70,8 @@ func (w *Watch) follow(underWay *atomic.Int32, call transfer) transfer {
 		underWay.Add(-1)
 		switch w.moves.Add(1); {
 		case err == nil || !w.started.Load():
-		case w.dead.Load():
-			err = fmt.Errorf("%w: nothing gets through the link any more", pgsql.ErrLost)
+		case w.notes.Loss.Load() != nil:
+			err = *w.notes.Loss.Load()
 		case errors.Is(err, io.EOF):
 			err = pgsql.ErrLost
 		default:
@@ -84,20 +101,25 @@ func (w Wait) Lasts() bool {
 	return w.watch.excuses.Load() == 0 && w.watch.reads.Load()+w.watch.writes.Load() > 0 && w.watch.moves.Load() == w.moves
 }
 
-// IsMutual reports whether the server, which has the given wait_event, is
-// waiting for us too. Two blocked writes are only a reader that is busy elsewhere.
-func (w Wait) IsMutual(event string) bool {
-	return event == "ClientRead" || event == "ClientWrite" && w.watch.reads.Load() > 0
+// HangUp ends the blocked call with verdict, and reports whether there still was one.
+func (w Wait) HangUp(verdict error) bool {
+	if !w.Lasts() {
+		return false
+	}
+	w.watch.notes.Loss.Store(&verdict)
+	_ = w.watch.socket.Close()
+	return true
 }
 
-// Start takes over once conn has logged in. Unless silence is 0, it asks isDead
-// about each wait of that length, and on a yes hangs up.
-func (w *Watch) Start(conn *pgconn.PgConn, silence time.Duration, isDead func(Wait) bool) {
+// Start takes over once conn has logged in. Unless silence is 0, it has each
+// wait of that length looked into.
+func (w *Watch) Start(conn *pgconn.PgConn, silence time.Duration, lookInto func(Wait)) {
 	conn.CustomData()[key] = w
+	w.socket, w.pid, w.notes, w.since = pgsql.Socket(conn), conn.PID(), pgsql.NotesOn(conn), time.Now()
 	if w.started.Store(true); silence == 0 {
 		return
 	}
-	socket, closed := pgsql.Socket(conn), conn.CleanupDone()
+	closed := conn.CleanupDone()
 	go func() {
 		const looks = 6 // in one silence
 		wait, seen := Wait{w, -1}, 0
@@ -107,13 +129,10 @@ func (w *Watch) Start(conn *pgconn.PgConn, silence time.Duration, isDead func(Wa
 			case <-closed:
 				return
 			}
-			switch seen++; {
-			case !wait.Lasts():
+			if seen++; !wait.Lasts() {
 				wait, seen = Wait{w, w.moves.Load()}, 0
-			case seen%looks == 0 && isDead(wait) && wait.Lasts():
-				w.dead.Store(true)
-				_ = socket.Close() // which ends the blocked call
-				return
+			} else if seen%looks == 0 {
+				lookInto(wait)
 			}
 		}
 	}()

@@ -120,6 +120,7 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 	defer cancel()
 	frames := readFrames(ctx, r)
 	var aborted []facts.Table // and not sent again so far
+	var refused *facts.Table  // the last one, if it was reported as failed and then aborted
 	defer func() {
 		for _, table := range aborted {
 			reporter.Fail(table.Name.String(), fmt.Errorf("not written: %w", ErrAborted))
@@ -146,7 +147,12 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 			return errSeveral
 		}
 		table.Progress = progress.Start(reporter, name, table.Facts.EstimatedRows)
-		err := table.feed(consume)
+		var err error
+		// An error says that the old copy stays, so a retry must not replace it after all.
+		failed := refused != nil && table.retries(*refused)
+		if !failed {
+			err = table.feed(consume)
+		}
 		table.Progress.Clear()
 		switch {
 		case err == nil:
@@ -156,6 +162,7 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 			reporter.Count(name, report.Failed)
 			return named(name, err)
 		default:
+			failed = true
 			reporter.Fail(name, err)
 		}
 		for table.end == nil {
@@ -163,6 +170,9 @@ func each(ctx context.Context, r io.Reader, reporter *report.Reporter, alone boo
 		}
 		if isFinal(table.end) {
 			return named(name, table.end)
+		}
+		if refused = nil; failed && errors.Is(table.end, ErrAborted) {
+			refused = &table.Facts
 		}
 	}
 }

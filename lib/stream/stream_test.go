@@ -45,7 +45,7 @@ func outcome(t testing.TB, input string, alone bool) (whole, said string) {
 	var messages strings.Builder
 	reporter := &report.Reporter{Out: &messages}
 	err := each(t.Context(), strings.NewReader(input), reporter, alone, func(table *Table) error {
-		if table.Facts.Name.Table == "refused" {
+		if table.Facts.Name.Table == "refused" || table.Facts.SQL == "refused" {
 			return errors.New("no room")
 		}
 		for rows := int64(0); ; {
@@ -78,6 +78,7 @@ func TestFraming(t *testing.T) {
 		"retried":            {abortedA + abortedA + b + a, false, "b:4 a:4 ", ""},
 		"no schema":          {AbortMarker + b, false, "b:4 ", "a table was not written"},
 		"refused":            {table(t, "refused", "", true) + b, false, "b:4 ", "refused: no room"},
+		"refused, retried":   {table(t, "a", "refused", false) + abortedA + a + b + a, false, "b:4 a:4 ", "a: no room"},
 		"no end marker":      {a[:len(a)-8] + b, false, "", "malformed"},
 		"a stray end marker": {a + endMarker, false, "a:4 ", "without a schema"},
 		"junk after":         {a + "PAR1....", false, "a:4 ", "Parquet"},

@@ -4,6 +4,8 @@ package stress_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +26,10 @@ func withGatedDestination(t *testing.T, box *rig.Sandbox) *world {
 func (w *world) expectBothLoaded(result rig.Result) {
 	w.t.Helper()
 	mentions(w.t, result, 0, "trying again", "2 updated", "0 failed")
-	equal(w.t, "stdout and errors", []any{result.Stdout, strings.Contains(result.Stderr, "error")}, []any{"dst.t\ndst.next\n", false})
+	equal(w.t, "the names printed", slices.Sorted(strings.FieldsSeq(result.Stdout)), "[dst.next dst.t]")
+	if regexp.MustCompile(`(?m)^\S+ error:`).MatchString(result.Stderr) {
+		w.t.Fatalf("an error, although all went well: %v", result)
+	}
 	equal(w.t, "the tables", []any{w.loaded(), w.DB.Value(w.t, wholeSQL+"dst.next"), w.DB.Value(w.t, stagingSQL)}, []any{w.latest, 0, 0})
 }
 
@@ -74,6 +79,58 @@ func TestAfterThreeLoadsTheOtherTablesGoOn(t *testing.T) {
 		result := w.Fails(1, script+" --dst-schema dst", "error: s.t")
 		equal(t, script, []any{strings.Count(result.Stderr, "trying again"), result.Stdout, w.loaded()}, []any{retries, "dst.next\n", 1})
 	}
+}
+
+// withReader has a mirror read its source as a role with a password and one connection.
+func withReader(t *testing.T) (w *world, mirror string) {
+	server := pgtest.New(t, pgtest.Options{HBA: []string{"host all reader 127.0.0.1/32 md5", "host all all 127.0.0.1/32 trust"}})
+	w = withGatedDestination(t, rig.On(t, server.Database("postgres")))
+	w.DB.Exec(t, `CREATE VIEW s.long AS SELECT md5(generate_series(1, 500000)::text);
+		CREATE ROLE reader LOGIN PASSWORD 'old' CONNECTION LIMIT 1; GRANT USAGE ON SCHEMA s TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA s TO reader`)
+	return w, "exec db-to-pg --src 'user=reader password=old dbname=postgres' --dst-schema dst "
+}
+
+func TestASecondSendingWaitsForTheSourcesConnections(t *testing.T) {
+	t.Parallel()
+	w, mirror := withReader(t)
+	open := shutGate(t, w.Sandbox)
+	r := start(t, w.Sandbox, mirror+"s.t s.long")
+	awaitSessions(t, w.DB, atGate, true)
+	w.DB.Exec(t, "SELECT pg_terminate_backend(pid)"+ourSessions+" AND "+atGate)
+	r.awaitRetry()
+	open()
+	mentions(t, r.wait(), 0, "set aside", "2 updated, 0 failed")
+	equal(t, "the table", w.loaded(), w.latest)
+}
+
+func TestSecondSendingsStopAtARejectedLogin(t *testing.T) {
+	t.Parallel()
+	w, mirror := withReader(t)
+	w.DB.Exec(t, "CREATE TABLE dst.next (LIKE s.next INCLUDING ALL); CREATE INDEX ON dst.next (id) WHERE s.pass(id)")
+	shutGate(t, w.Sandbox)
+	r := start(t, w.Sandbox, mirror+"s.t s.next")
+	for lost := range 2 {
+		awaitSessions(t, w.DB, atGate, true)
+		w.DB.Exec(t, "ALTER ROLE reader PASSWORD 'new'")
+		w.DB.Exec(t, "SELECT pg_terminate_backend(pid)"+ourSessions+" AND "+atGate)
+		await(t, "the loss", func() bool { return strings.Count(r.stderr.String(), "set aside") > lost })
+	}
+	mentions(t, r.wait(), 1, "since a login was rejected", "0 updated, 2 failed")
+	equal(t, "rejected logins", strings.Count(w.DB.Server.Log(), "FATAL:  password authentication failed"), 1)
+}
+
+func TestALoadStopsIfItsServerStaysAway(t *testing.T) {
+	onlyInFull(t)
+	t.Parallel()
+	server := pgtest.New(t, pgtest.Options{})
+	w := withGatedDestination(t, rig.On(t, server.Database("postgres")))
+	shutGate(t, w.Sandbox)
+	r := start(t, w.Sandbox, "exec pq-to-pg --dst-schema dst --append s.t"+strings.Repeat(" s.next", 10))
+	awaitSessions(t, w.DB, atGate, true)
+	server.Stop()
+	result := r.wait()
+	mentions(t, result, 1, "error: s.t:", "0 updated, 2 failed")
+	equal(t, "tables given up", strings.Count(result.Stderr, "error: s.next"), 3)
 }
 
 // appendsSQL makes dst.log, whose commits wait at the gate.

@@ -95,6 +95,12 @@ func TestAReaderThatLeavesOrStalls(t *testing.T) {
 		awaitSessions(t, box.DB, "true", false)
 	}
 
+	box.DB.Exec(t, "CREATE TABLE locked (n int)")
+	_, err := box.DB.Conn(t).Exec(t.Context(), "BEGIN; LOCK locked")
+	must(t, err)
+	box.Fails(1, "pgplan locked --where 'n > 0' | sleep 0.3", "closed the pipe")
+	awaitSessions(t, box.DB, "true", false)
+
 	// A write to a full pipe is one wait that no context reaches.
 	r := start(t, box, "mkfifo stalled; exec 3<> stalled; exec "+endless+" > stalled")
 	awaitSessions(t, box.DB, "wait_event = 'ClientWrite'", true)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -72,7 +73,9 @@ func TestAnExportWhoseConnectionsAProxyForgot(t *testing.T) {
 func TestALoadWhoseConnectionsAProxyForgot(t *testing.T) {
 	eachJobs(t, func(t *testing.T, jobs string) {
 		w := withGatedDestination(t, rig.New(t))
-		w.DB.Exec(t, "ALTER TABLE dst.t ADD stopped bool DEFAULT s.pass(4000)") // COPY waits at the gate
+		if w.DB.Server.Major(t) >= 14 { // an older one does not show how a COPY gets on, so there the index waits
+			w.DB.Exec(t, "ALTER TABLE dst.t ADD stopped bool DEFAULT s.pass(4000)") // COPY waits at the gate
+		}
 		link, flags := tunnel(t, w.Sandbox)
 		open := shutGate(t, w.Sandbox)
 		r := start(t, w.Sandbox, "exec pq-to-pg s.t s.next --dst-schema dst "+jobs+flags)
@@ -82,6 +85,46 @@ func TestALoadWhoseConnectionsAProxyForgot(t *testing.T) {
 		r.awaitNotice("a load's forgotten connection")
 		w.expectBothLoaded(r.wait())
 	})
+}
+
+func TestASessionThatEndedBehindAProxy(t *testing.T) {
+	t.Parallel()
+	for _, restart := range []bool{false, true} {
+		t.Run(fmt.Sprint("restart ", restart), func(t *testing.T) {
+			t.Parallel()
+			server := pgtest.New(t, pgtest.Options{})
+			w := newWorld(t, rig.On(t, server.Database("postgres")))
+			w.DB.Exec(t, gateSQL)
+			link, flags := tunnel(t, w.Sandbox)
+			r, open := stuck(t, w.Sandbox, "--jobs=1"+flags)
+			link.Freeze(link.Connections.Load())
+			w.DB.Exec(t, "SELECT pg_terminate_backend(pid)"+ourSessions)
+			if open(); restart {
+				must(t, server.Restart())
+			}
+			r.awaitNotice("a session's end")
+			mentions(t, r.wait(), 0, "no longer has the session", "2 updated, 0 failed")
+		})
+	}
+}
+
+// No try follows the loss, and the server has not seen it.
+func TestALoadThatGivesUpLeavesNoLock(t *testing.T) {
+	t.Parallel()
+	w := withGatedDestination(t, rig.New(t))
+	link, err := relay.Start(w.DB.Server.Port, relay.Options{})
+	must(t, err)
+	t.Cleanup(link.Close)
+	open := shutGate(t, w.Sandbox)
+	r := start(t, w.Sandbox, fmt.Sprint("pqarrow s.t | arrowpg --dst-schema dst -p ", link.Port, impatient))
+	awaitSessions(t, w.DB, atGate, true)
+	link.Freeze(math.MaxInt64)
+	open()
+	await(t, "the witness", func() bool { return link.Connections.Load() > 2 }) // a login takes two
+	link.Freeze(link.Connections.Load())
+	mentions(t, r.wait(), 1, "a pipe cannot be read twice", "keepalives=0")
+	awaitSessions(t, w.DB, "true", false)
+	equal(t, "the table", w.loaded(), 1)
 }
 
 func TestSlownessIsNotTakenForADeadLink(t *testing.T) {
@@ -112,6 +155,33 @@ func TestSlownessIsNotTakenForADeadLink(t *testing.T) {
 		open()
 		mentions(t, r.wait(), 0, "2 updated")
 		equal(t, "rejected logins", rejections(), 1)
+	})
+	t.Run("a proxy that queues connections, more than once", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t, rig.New(t))
+		w.DB.Exec(t, gateSQL)
+		var queue sync.RWMutex
+		link, err := relay.Start(w.DB.Server.Port, relay.Options{CutAfter: func(int) int64 { queue.RLock(); defer queue.RUnlock(); return -1 }})
+		must(t, err)
+		t.Cleanup(link.Close)
+		w.Setenv(fmt.Sprint("PGPORT=", link.Port))
+		r, open := stuck(t, w.Sandbox, "--jobs=1"+impatient)
+		hold := func(wait func()) { queue.Lock(); defer queue.Unlock(); wait() }
+		hold(r.awaitRetry)
+		await(t, "the second login", func() bool { return strings.Count(r.stderr.String(), "pgarrow: logged in") == 2 })
+		hold(func() { time.Sleep(14 * time.Second) }) // the time for another verdict
+		open()
+		equal(t, "retries", strings.Count(r.wait().Stderr, "trying again"), 1)
+		equal(t, "files", w.holdings(), bothTables)
+	})
+	t.Run("an upload", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t, rig.New(t))
+		link, err := relay.Start(w.DB.Server.Port, relay.Options{BytesPerSecond: 28_000}) // buffers take all the rows at once
+		must(t, err)
+		t.Cleanup(link.Close)
+		mentions(t, w.Run(fmt.Sprint("pgplan s.t | pgarrow | arrowpg --dst-schema dst -p ", link.Port, impatient)), 0)
+		equal(t, "there was an inquiry", link.Connections.Load() > 2, true)
 	})
 	// Both pauses outlast a silence and an inquiry.
 	for name, script := range map[string]string{
