@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -27,7 +28,7 @@ type guard struct {
 	hasPassword bool
 	sent        bool // the password went out and has not been accepted
 	used        bool
-	done        bool // the login is over, and the guard lets everything pass
+	done        atomic.Bool // the login is over, and the guard lets everything pass
 	traffic     stall.Watch
 }
 
@@ -38,7 +39,7 @@ type guardedWriter struct {
 }
 
 func (w guardedWriter) Write(message []byte) (int, error) {
-	if !w.done && len(message) > 0 && message[0] == 'p' { // every answer to a challenge
+	if len(message) > 0 && message[0] == 'p' && !w.done.Load() { // every answer to a challenge
 		if !w.hasPassword {
 			return 0, errPasswordWanted
 		}
@@ -53,7 +54,7 @@ func (g *guard) watch(config *pgconn.Config) {
 		return pgproto3.NewFrontend(g.traffic.Reader(r), guardedWriter{g.traffic.Writer(w), g})
 	}
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		if !g.done && g.sent {
+		if !g.done.Load() && g.sent {
 			return nil, errOneAttempt
 		}
 		return dial(ctx, network, address)
@@ -73,7 +74,7 @@ func (s *Server) logIn(ctx context.Context, user string, password Password, time
 	g := &guard{hasPassword: password.Text != ""}
 	g.watch(config)
 	conn, err := pgconn.ConnectConfig(ctx, config)
-	g.done = true
+	g.done.Store(true)
 	return conn, g, mainCause(err)
 }
 

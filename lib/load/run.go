@@ -103,7 +103,7 @@ func (r *runner) persist(ctx context.Context, table *stream.Table) error {
 	case source == nil:
 		return fault.Hint(err, "a pipe cannot be read twice; the scripts, such as pq-to-pg, have the table sent again")
 	}
-	r.reporter.Notef("%s: set aside until the input has ended", r.title(name))
+	r.reporter.Notef("%s: %v; set aside until the input has ended", r.title(name), err)
 	r.postponed = append(r.postponed, postponed{name, source, retry.If(true, err)})
 	return nil
 }
