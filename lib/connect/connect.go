@@ -20,6 +20,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/report"
+	"github.com/pqpipe/pqpipe/lib/stall"
 )
 
 // Server is a resolved connection target.
@@ -34,6 +35,7 @@ type Server struct {
 	expected   atomic.Bool
 
 	// See stalled.go.
+	link            stall.Link
 	inquiring       sync.Mutex
 	lastSilence     atomic.Pointer[time.Time]
 	silenceMisleads atomic.Bool

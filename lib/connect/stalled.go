@@ -23,7 +23,7 @@ func (s *Server) watchLink(conn *pgconn.PgConn, traffic *stall.Watch, user strin
 	if last := s.lastSilence.Load(); last != nil && time.Since(*last) < patience {
 		s.silenceMisleads.Store(true)
 	}
-	traffic.Start(conn, silence, func(wait stall.Wait) {
+	traffic.Start(conn, &s.link, silence, func(wait stall.Wait) {
 		if witness := s.callWitness(wait, user, password, patience); witness != nil {
 			wait.Inquire(witness, patience)
 			pgsql.Close(witness)
@@ -43,7 +43,7 @@ func (s *Server) callWitness(wait stall.Wait, user string, password Password, pa
 	if cause == nil {
 		return witness
 	}
-	if pgconn.Timeout(cause) && !isDialError(cause) && !g.sent && !s.silenceMisleads.Load() && wait.HangUp(stall.ErrSilence) {
+	if pgconn.Timeout(cause) && !isDialError(cause) && !g.sent && !s.silenceMisleads.Load() && wait.HangUp(stall.ErrSilence) != nil {
 		s.lastSilence.Store(new(time.Now()))
 	}
 	s.mutex.Lock()

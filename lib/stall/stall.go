@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,7 @@ type Watch struct {
 	moves                  atomic.Int64 // counts the ends of those
 
 	// Set by Start.
+	link   *Link
 	socket net.Conn
 	pid    uint32
 	notes  *pgsql.Notes
@@ -32,6 +34,10 @@ type Watch struct {
 }
 
 const key = "stall"
+
+// Link holds the watched connections to one server. A verdict on one ends them
+// all, since each of the others would otherwise wait as long for its own.
+type Link struct{ watches sync.Map }
 
 // The verdicts on a Wait.
 var (
@@ -48,7 +54,7 @@ func Of(conn *pgconn.PgConn) *Watch {
 		return w
 	}
 	w := new(Watch)
-	w.Start(conn, 0, nil)
+	w.Start(conn, nil, 0, nil)
 	return w
 }
 
@@ -101,26 +107,34 @@ func (w Wait) Lasts() bool {
 	return w.watch.excuses.Load() == 0 && w.watch.reads.Load()+w.watch.writes.Load() > 0 && w.watch.moves.Load() == w.moves
 }
 
-// HangUp ends the blocked call with verdict, and reports whether there still was one.
-func (w Wait) HangUp(verdict error) bool {
+// HangUp ends the link's connections with verdict, if the wait still lasts, and
+// returns the process IDs of their sessions.
+func (w Wait) HangUp(verdict error) (pids []string) {
 	if !w.Lasts() {
-		return false
+		return nil
 	}
-	w.watch.notes.Loss.Store(&verdict)
-	_ = w.watch.socket.Close()
-	return true
+	for watch := range w.watch.link.watches.Range {
+		watch := watch.(*Watch)
+		watch.notes.Loss.Store(&verdict)
+		_ = watch.socket.Close()
+		pids = append(pids, fmt.Sprint(watch.pid))
+	}
+	return pids
 }
 
 // Start takes over once conn has logged in. Unless silence is 0, it has each
 // wait of that length looked into.
-func (w *Watch) Start(conn *pgconn.PgConn, silence time.Duration, lookInto func(Wait)) {
+func (w *Watch) Start(conn *pgconn.PgConn, link *Link, silence time.Duration, lookInto func(Wait)) {
 	conn.CustomData()[key] = w
 	w.socket, w.pid, w.notes, w.since = pgsql.Socket(conn), conn.PID(), pgsql.NotesOn(conn), time.Now()
 	if w.started.Store(true); silence == 0 {
 		return
 	}
 	closed := conn.CleanupDone()
+	w.link = link
+	link.watches.Store(w, nil)
 	go func() {
+		defer link.watches.Delete(w)
 		const looks = 6 // in one silence
 		wait, seen := Wait{w, -1}, 0
 		for {

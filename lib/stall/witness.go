@@ -14,9 +14,14 @@ import (
 const serverSQL = "SELECT pg_catalog.pg_backend_pid(), " + pgsql.ServerSQL +
 	", pg_catalog.pg_postmaster_start_time() > pg_catalog.now() - $1 * interval '1 second'"
 
+const isOurs = "usename = session_user AND application_name = pg_catalog.current_setting('application_name')"
+
+// endSQL frees the locks of those of sessions $1 that are ours.
+const endSQL = "SELECT pg_catalog.pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity WHERE pid = ANY ($1::pg_catalog.int8[]) AND " + isOurs
+
 // sessionSQL describes session $1. Its last value changes when the session gets
 // on, and is NULL where that cannot be told.
-const sessionSQL = `SELECT usename = session_user AND application_name = pg_catalog.current_setting('application_name'), wait_event,
+const sessionSQL = `SELECT ` + isOurs + `, wait_event,
   CASE WHEN state <> 'active' OR wait_event <> 'ClientRead' OR query NOT LIKE 'COPY%%' THEN state_change::text ELSE %s END
 FROM pg_catalog.pg_stat_activity a WHERE pid = $1::pg_catalog.int8`
 
@@ -60,9 +65,7 @@ func (w Wait) inquireAfterSession(ctx context.Context, witness *pgconn.PgConn, w
 		}
 		progress = now
 	}
-	if w.HangUp(errBothWait) {
-		_, _ = pgsql.Query(ctx, witness, "SELECT pg_catalog.pg_terminate_backend($1)", pid) // to free its locks, if we may
-	}
+	_, _ = pgsql.Query(ctx, witness, endSQL, pgsql.Array(w.HangUp(errBothWait))) // if we may
 }
 
 // isMutual reports whether the server, which has the given wait_event, is

@@ -65,6 +65,7 @@ func TestAnExportWhoseConnectionsAProxyForgot(t *testing.T) {
 		open()
 		r.awaitNotice("a forgotten connection")
 		mentions(t, r.wait(), 0, "nothing gets through", "2 updated, 0 failed")
+		awaitSessions(t, w.DB, "true", false)
 		equal(t, "files", w.holdings(), bothTables)
 	})
 }
