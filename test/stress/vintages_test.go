@@ -121,8 +121,9 @@ var (
 	}}
 	archive = change{"archive", func(*world, holdings) (string, int) { return "pqrepo archive s.t", none }}
 	restore = change{"restore", func(w *world, before holdings) (string, int) {
-		oldest := before.archives()[0]
-		return "pqrepo restore " + w.Data(oldest), before[oldest]
+		archives := before.archives()
+		other := archives[slices.IndexFunc(archives, func(name string) bool { return before[name] != before.current() })]
+		return "pqrepo restore " + w.Data(other), before[other]
 	}}
 	restamp = change{"pqmeta set", func(w *world, before holdings) (string, int) {
 		w.latest++ // so that the next vintage is newer still
@@ -133,7 +134,7 @@ var (
 // stocked makes sure of a current file and of a few archives, and returns them.
 func (w *world) stocked() holdings {
 	held := w.holdings()
-	for held.current() == none || len(held.archives()) == 0 {
+	for held.current() == none || len(held.vintages()) < 2 {
 		w.republish()
 		w.OK("db-to-pq --archive s.t")
 		held = w.holdings()
