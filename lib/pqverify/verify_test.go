@@ -124,6 +124,18 @@ func TestEmptySnappyValues(t *testing.T) {
 	}
 }
 
+func TestACodecsOwnSizeClaimsNoMemory(t *testing.T) {
+	for id, claim := range map[compress.Compression]string{
+		compress.Codecs.Snappy: "\xff\xff\xff\xff\x07\x00a",
+		compress.Codecs.Zstd:   "\x28\xb5\x2f\xfd\x80\x00\xff\xff\xff\x7f\x09\x00\x00a",
+	} {
+		codec, _ := compress.GetCodec(id)
+		if _, err := compress.Decode(codec, make([]byte, 1), []byte(claim)); err == nil || !strings.Contains(err.Error(), "size exceeds") {
+			t.Errorf("%s: got %v", id, err)
+		}
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	f.Add(sample(f, "none"))
 	unchecked, err := os.ReadFile("../pqread/testdata/pages-v2.parquet") // without checksums, damage reaches the decoders

@@ -17,7 +17,8 @@ type line struct {
 	rest   string // what follows the name
 }
 
-const blank = `[ \t\x{A0}]`
+// blank is what godotenv takes for one, and so would start a comment after.
+const blank = `[ \t\v\f\x{85}\x{A0}]`
 
 var (
 	namedLine = regexp.MustCompile(`^` + blank + `*(?i:export` + blank + `+|set` + blank + `+|\$env:)?([\w.-]+)(.*)`)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
+	"github.com/klauspost/compress/zstd"
 )
 
 const (
@@ -16,6 +17,8 @@ const (
 	MaxBodilessValues = 1 << 24
 	// maxExpansion is the most that either codec achieves: a zstd block of 4 bytes gives 128 KiB.
 	maxExpansion = 1 << 15
+	// maxWindow is that of zstd's highest level.
+	maxWindow = 128 << 20
 )
 
 // Offsets in the vtable of RecordBatch, in Arrow's Message.fbs.
@@ -40,7 +43,7 @@ func checkSizes(kind ipc.MessageType, metadata, body []byte) error {
 			const storedAsItIs = 1<<64 - 1
 			switch claimed := binary.LittleEndian.Uint64(body[offset:][:size:size]); {
 			case claimed == storedAsItIs:
-			case claimed > size*maxExpansion:
+			case claimed > size*maxExpansion, zstdWindow(body[offset+8:][:size-8]) > max(claimed, maxWindow):
 				return errFalseSize
 			default:
 				size = claimed
@@ -58,6 +61,15 @@ func checkSizes(kind ipc.MessageType, metadata, body []byte) error {
 		return smaller(fmt.Errorf("an Arrow batch claims %d values in %d bytes, and the limit on values without data is %d", longest, expanded, MaxBodilessValues))
 	}
 	return nil
+}
+
+// zstdWindow returns the memory that data asks of its decoder, or 0 if it is not zstd.
+func zstdWindow(data []byte) uint64 {
+	var header zstd.Header
+	if header.Decode(data) != nil {
+		return 0
+	}
+	return max(header.WindowSize, header.FrameContentSize)
 }
 
 // batchIn returns the RecordBatch table of a message that has one.

@@ -72,6 +72,8 @@ func TestMalformedStreamsAreRefused(t *testing.T) {
 		noise[i] = random.Int32N(1 << 20)
 	}
 	large := array.NewInt32Data(array.NewData(number.DataType(), len(noise), []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(noise))}, nil, 0, 0))
+	vastWindow := streamOf(t, batchOf(large), ipc.WithZstd())
+	copy(vastWindow[bytes.Index(vastWindow, []byte("\x28\xb5\x2f\xfd"))+4:], "\x04\x98") // 512 MiB, in the frame's header
 	wide := make([]arrow.Array, 100_001)
 	for i := range wide {
 		wide[i] = array.NewNull(0)
@@ -97,6 +99,7 @@ func TestMalformedStreamsAreRefused(t *testing.T) {
 		"a name in Latin-1":     {bytes.Replace(texts, []byte("c0\x00"), []byte("c\xe9\x00"), 1), "name is not UTF-8"},
 		"a false expansion":     {swapped(t, streamOf(t, batchOf(number), ipc.WithLZ4()), 1, []int64{4 * rows}, []int64{3 << 30}), "claims more"},
 		"a vast expansion":      {swapped(t, streamOf(t, batchOf(large, large), ipc.WithZstd()), -1, []int64{800_000}, []int64{3 << 30}), "limit of 4.0 GiB"},
+		"a vast window":         {vastWindow, "claims more"},
 		"a short list of parts": {swapped(t, numbers, 1, []int32{1, rows, 0}, []int32{0, rows, 0}), "fewer parts"},
 		"deep nesting":          {nested(t, 101), "limit of 100"},
 		"many fields":           {streamOf(t, batchOf(wide...)), "limit of 100000 fields"},
