@@ -162,11 +162,10 @@ func (s *arraySplitter) text(value []byte) ([][]byte, error) {
 
 // trimBlanks leaves Unicode's other spaces, which PostgreSQL does not quote.
 func trimBlanks(text []byte) []byte {
-	isBlank := func(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
-	for len(text) > 0 && isBlank(text[0]) {
+	for len(text) > 0 && scalar.IsBlank(text[0]) {
 		text = text[1:]
 	}
-	for len(text) > 0 && isBlank(text[len(text)-1]) {
+	for len(text) > 0 && scalar.IsBlank(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}
 	return text

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/scalar"
 )
 
 // asSent keeps an array that arrives as text in that form, so that the server
@@ -77,7 +78,7 @@ func toArrayLiteral(a arrow.Array, source coltype.Type, target Target) (put, err
 		out = append(out, bounds...)
 		for rest := literal[len(bounds):]; len(rest) > 0 && err == nil; {
 			size := 1
-			isElement := !isBlank(rest[0]) && rest[0] != '{' && rest[0] != '}' && rest[0] != target.Delimiter
+			isElement := !scalar.IsBlank(rest[0]) && rest[0] != '{' && rest[0] != '}' && rest[0] != target.Delimiter
 			if isElement {
 				element.text, size = readElement(element.text[:0], rest, target.Delimiter)
 			}
@@ -94,8 +95,6 @@ func toArrayLiteral(a arrow.Array, source coltype.Type, target Target) (put, err
 		return out, err
 	}, nil
 }
-
-func isBlank(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
 
 // readElement appends the element at the start of text without its quotes and
 // escapes, as array_in reads it. Its size in text is -1 if it is malformed.
@@ -117,7 +116,7 @@ func readElement(out, text []byte, delimiter byte) (_ []byte, size int) {
 		case c == '}', c == delimiter:
 			return out[:kept], size // without trailing blanks
 		}
-		if out = append(out, text[at]); !isBlank(c) {
+		if out = append(out, text[at]); !scalar.IsBlank(c) {
 			kept, size = len(out), at+1
 		}
 	}

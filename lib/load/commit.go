@@ -18,7 +18,7 @@ const outcomeSQL = `SELECT txid_status($1),
 
 // commit ends the load. If the answer is lost, it asks the server what happened.
 func (l *load) commit(ctx context.Context) error {
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT txid_current(), pg_postmaster_start_time(), now()")
+	rows, err := pgsql.Query(ctx, l.conn, "SELECT txid_current(), pg_postmaster_start_time()")
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (l *load) commit(ctx context.Context) error {
 	var outcome pgsql.Rows
 	err = retry.Do(ctx, l.reporter, l.name.String()+": asking whether the commit went through", func() (err error) {
 		if err = l.connectToLoad(ctx); err == nil {
-			outcome, err = pgsql.Query(ctx, l.conn, outcomeSQL, rows[0]...)
+			outcome, err = pgsql.Query(ctx, l.conn, outcomeSQL, rows[0][0], rows[0][1], l.latest.Began)
 		}
 		if err == nil && outcome[0][0] == "in progress" {
 			return retry.If(true, errors.New("it is still under way"))

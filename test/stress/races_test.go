@@ -18,7 +18,7 @@ import (
 func heldAtSecondLogin(w *world, cutAfter int64, meanwhile func()) rig.Result {
 	t, box := w.t, w.Sandbox
 	knocked, admitted := make(chan struct{}), make(chan struct{})
-	link, err := relay.Start(box.DB.Server.Port, relay.Options{CutAfter: func(connection int) int64 {
+	link := relayTo(t, box, relay.Options{CutAfter: func(connection int) int64 {
 		if connection == 1 {
 			close(knocked)
 			<-admitted
@@ -26,8 +26,6 @@ func heldAtSecondLogin(w *world, cutAfter int64, meanwhile func()) rig.Result {
 		}
 		return -1
 	}})
-	must(t, err)
-	defer link.Close()
 	r := start(t, box, fmt.Sprint("export PGSSLMODE=disable PGPORT=", link.Port, "; pgarrow --any-source --jobs=2 < plans | arrowpq"))
 	select {
 	case <-knocked:

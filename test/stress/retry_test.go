@@ -125,17 +125,23 @@ func somewhere(random *rand.Rand, size int64) int64 {
 	return int64(300 * math.Pow(float64(size)/300, random.Float64()))
 }
 
+// relayTo starts a relay to the sandbox's server, for the rest of the test.
+func relayTo(t *testing.T, box *rig.Sandbox, options relay.Options) *relay.Relay {
+	link, err := relay.Start(box.DB.Server.Port, options)
+	must(t, err)
+	t.Cleanup(link.Close)
+	return link
+}
+
 // cutting returns a relay that cuts one connection, and points the sandbox at it.
 // Left to try TLS first, a login would take two connections.
 func cutting(t *testing.T, box *rig.Sandbox, victim int, after int64) *relay.Relay {
-	link, err := relay.Start(box.DB.Server.Port, relay.Options{CutAfter: func(connection int) int64 {
+	link := relayTo(t, box, relay.Options{CutAfter: func(connection int) int64 {
 		if connection == victim {
 			return after
 		}
 		return -1
 	}})
-	must(t, err)
-	t.Cleanup(link.Close)
 	box.Setenv(fmt.Sprint("PGPORT=", link.Port), "PGSSLMODE=disable")
 	return link
 }

@@ -113,9 +113,7 @@ func TestASessionThatEndedBehindAProxy(t *testing.T) {
 func TestALoadThatGivesUpLeavesNoLock(t *testing.T) {
 	t.Parallel()
 	w := withGatedDestination(t, rig.New(t))
-	link, err := relay.Start(w.DB.Server.Port, relay.Options{})
-	must(t, err)
-	t.Cleanup(link.Close)
+	link := relayTo(t, w.Sandbox, relay.Options{})
 	open := shutGate(t, w.Sandbox)
 	r := start(t, w.Sandbox, fmt.Sprint("pqarrow s.t | arrowpg --dst-schema dst -p ", link.Port, impatient))
 	awaitSessions(t, w.DB, atGate, true)
@@ -162,9 +160,7 @@ func TestSlownessIsNotTakenForADeadLink(t *testing.T) {
 		w := newWorld(t, rig.New(t))
 		w.DB.Exec(t, gateSQL)
 		var queue sync.RWMutex
-		link, err := relay.Start(w.DB.Server.Port, relay.Options{CutAfter: func(int) int64 { queue.RLock(); defer queue.RUnlock(); return -1 }})
-		must(t, err)
-		t.Cleanup(link.Close)
+		link := relayTo(t, w.Sandbox, relay.Options{CutAfter: func(int) int64 { queue.RLock(); defer queue.RUnlock(); return -1 }})
 		w.Setenv(fmt.Sprint("PGPORT=", link.Port))
 		r, open := stuck(t, w.Sandbox, "--jobs=1"+impatient)
 		hold := func(wait func()) { queue.Lock(); defer queue.Unlock(); wait() }
@@ -178,9 +174,7 @@ func TestSlownessIsNotTakenForADeadLink(t *testing.T) {
 	t.Run("an upload", func(t *testing.T) {
 		t.Parallel()
 		w := newWorld(t, rig.New(t))
-		link, err := relay.Start(w.DB.Server.Port, relay.Options{BytesPerSecond: 28_000}) // buffers take all the rows at once
-		must(t, err)
-		t.Cleanup(link.Close)
+		link := relayTo(t, w.Sandbox, relay.Options{BytesPerSecond: 28_000}) // buffers take all the rows at once
 		mentions(t, w.Run(fmt.Sprint("pgplan s.t | pgarrow | arrowpg --dst-schema dst -p ", link.Port, impatient)), 0)
 		equal(t, "there was an inquiry", link.Connections.Load() > 2, true)
 	})
