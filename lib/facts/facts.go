@@ -14,13 +14,24 @@ const (
 	KeyStamp         = "last_modified" // db2pq's key
 	KeyName          = "pqpipe.name"
 	KeySource        = "pqpipe.source"
+	KeyServer        = "pqpipe.server"
 	KeyRecipe        = "pqpipe.recipe"
+	KeyAdopted       = "pqpipe.adopted"
 	KeySQL           = "pqpipe.sql"
 	KeyFetched       = "pqpipe.fetched"
+	KeyState         = "pqpipe.state"
+	KeyRowSum        = "pqpipe.row_sum"
+	KeyFileVersion   = "pqpipe.file_version"   // in streams only
 	KeyEstimatedRows = "pqpipe.estimated_rows" // in streams only
 	KeyPlan          = "pqpipe.plan"           // in the streams of a script that loads; see package resend
 	KeyFormat        = "pqpipe.format"         // in files only
 )
+
+// RecordKeys are the keys that vouch for a table's rows. Rows that another
+// program has handled must not keep them.
+var RecordKeys = []string{
+	KeyStamp, KeySource, KeyServer, KeyRecipe, KeyAdopted, KeySQL, KeyFetched, KeyState, KeyRowSum, KeyFileVersion,
+}
 
 // Keys of field metadata.
 const (
@@ -36,13 +47,42 @@ const SourceWRDS = "wrds"
 
 // Table holds the facts of one table. A zero field is unknown.
 type Table struct {
-	Name          tablename.Name
-	Stamp         string
-	Source        string // SourceWRDS, or host:port/database
-	Recipe        string // see package recipe
-	SQL           string
-	Fetched       time.Time
+	Name  tablename.Name
+	Stamp string
+	// Source is SourceWRDS, or host:port/database.
+	Source string
+	// Server tells apart the servers that one address may lead to.
+	Server string
+	// Recipe is as package recipe stores it.
+	Recipe string
+	// Adopted is set if the recipe was declared afterwards, and did not make the rows.
+	Adopted string
+	SQL     string
+	Fetched time.Time
+	// State is a digest of the definitions and the stamps of all that the query reads.
+	State string
+	// RowSum is a digest of the rows that no stamp speaks for, from the snapshot that was read.
+	RowSum string
+	// FileVersion identifies the very file from which the rows were read.
+	FileVersion   string
 	EstimatedRows int64
+}
+
+// texts returns the facts that are plain text, by key.
+func (t *Table) texts() map[string]*string {
+	return map[string]*string{
+		KeyStamp: &t.Stamp, KeySource: &t.Source, KeyServer: &t.Server, KeyRecipe: &t.Recipe, KeyAdopted: &t.Adopted,
+		KeySQL: &t.SQL, KeyState: &t.State, KeyRowSum: &t.RowSum, KeyFileVersion: &t.FileVersion,
+	}
+}
+
+// WithoutRecord returns t without the facts that RecordKeys name.
+func (t Table) WithoutRecord() Table {
+	for _, text := range t.texts() {
+		*text = ""
+	}
+	t.Fetched = time.Time{}
+	return t
 }
 
 // Metadata returns the known facts as parallel lists, as Arrow takes them.
@@ -52,13 +92,15 @@ func (t Table) Metadata() (keys, values []string) {
 			keys, values = append(keys, key), append(values, value)
 		}
 	}
-	add(KeyStamp, t.Stamp)
 	add(KeyName, t.Name.String())
-	add(KeySource, t.Source)
-	add(KeyRecipe, t.Recipe)
-	add(KeySQL, t.SQL)
+	texts := t.texts()
+	for _, key := range RecordKeys {
+		if text := texts[key]; text != nil {
+			add(key, *text)
+		}
+	}
 	if !t.Fetched.IsZero() {
-		add(KeyFetched, t.Fetched.UTC().Format(time.RFC3339))
+		add(KeyFetched, t.Fetched.UTC().Format(time.RFC3339Nano))
 	}
 	if t.EstimatedRows > 0 {
 		add(KeyEstimatedRows, strconv.FormatInt(t.EstimatedRows, 10))
@@ -70,23 +112,21 @@ func (t Table) Metadata() (keys, values []string) {
 // metadata, so a value that cannot be read counts as unknown.
 func FromMetadata(keys, values []string) Table {
 	var t Table
+	texts := t.texts()
 	for i, key := range keys {
-		switch value := values[i]; key {
-		case KeyStamp:
-			t.Stamp = value
+		value := values[i]
+		switch key {
 		case KeyName:
 			typed, _ := tablename.Parse(value)
 			t.Name = typed.Name
-		case KeySource:
-			t.Source = value
-		case KeyRecipe:
-			t.Recipe = value
-		case KeySQL:
-			t.SQL = value
 		case KeyFetched:
 			t.Fetched, _ = time.Parse(time.RFC3339, value)
 		case KeyEstimatedRows:
 			t.EstimatedRows, _ = strconv.ParseInt(value, 10, 64)
+		default:
+			if text := texts[key]; text != nil {
+				*text = value
+			}
 		}
 	}
 	return t

@@ -62,9 +62,10 @@ func (t Transfer) Check() error {
 // Pgarrow is the command line of pgarrow.
 type Pgarrow struct {
 	cli.Common
-	Command   string `short:"c" placeholder:"SQL" help:"Run this query instead of reading plans."`
-	Numeric   string `placeholder:"decimal|float64|text" help:"What numeric columns become where the plan does not say."`
-	AnySource bool   `help:"Also run plans that were made for another server."`
+	Command     string `short:"c" placeholder:"SQL" help:"Run this query instead of reading plans."`
+	Numeric     string `placeholder:"decimal|float64|text" help:"What numeric columns become where the plan does not say."`
+	VisibleRows bool   `help:"For SQL without a plan's header, export the rows that row security lets you see."`
+	AnySource   bool   `help:"Also run plans that were made for another server."`
 	Transfer
 	Connection
 }

@@ -1,47 +1,10 @@
 package flags
 
-import (
-	"errors"
-
-	"github.com/pqpipe/pqpipe/lib/cli"
-	"github.com/pqpipe/pqpipe/lib/fault"
-)
+import "github.com/pqpipe/pqpipe/lib/cli"
 
 // ResendVariable is how a script tells its stages, in shell quoting, the command
 // that sends a table again. See package resend.
 const ResendVariable = "PQPIPE_RESEND"
-
-// Files chooses Parquet files.
-type Files struct {
-	Files  []string `arg:"" optional:"" name:"table" help:"Files, as schema.table in the repository or as paths."`
-	Schema []string `short:"n" sep:"none" placeholder:"S" help:"Every file of this schema in the repository. Repeatable."`
-}
-
-// Check returns a usage error if no file is named.
-func (f Files) Check() error {
-	if len(f.Files)+len(f.Schema) == 0 {
-		return fault.Usage(fault.Hint(errors.New("no file was named"), "give schema.table, a path or --schema"))
-	}
-	return nil
-}
-
-// Pqarrow is the command line of pqarrow.
-type Pqarrow struct {
-	cli.Common
-	Files
-	Plans     bool `xor:"plans" help:"Read only the footers, and write a plan for each file, for arrowpg stale."`
-	FromPlans bool `xor:"plans" help:"Stream the files whose plans are on stdin."`
-	Repository
-}
-
-// About implements cli.Program.
-func (*Pqarrow) About() string {
-	return `Write each Parquet file as an Arrow IPC stream.
-
-Example:
-
-  pqarrow crsp.dsi | arrowpg -d research`
-}
 
 // Destination says where tables go, if not to their own names.
 type Destination struct {
@@ -72,12 +35,6 @@ type LoadJobs struct {
 
 // Check returns a usage error for a value that is not allowed.
 func (j LoadJobs) Check() error { return checkJobs(j.Jobs) }
-
-// LoadColumns adapts columns that PostgreSQL cannot take as they are.
-type LoadColumns struct {
-	Rename []string `sep:"none" placeholder:"OLD=NEW" group:"Loading" help:"Rename a column. Repeatable."`
-	Type   []string `sep:"none" placeholder:"COLUMN=TYPE" group:"Loading" help:"The type of a column, by its new name. A type that names a precision, or a float, rounds. Repeatable."`
-}
 
 // Load is the command line of arrowpg load.
 type Load struct {

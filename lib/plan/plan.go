@@ -29,8 +29,11 @@ type Plan struct {
 	Source        string        // the server it was made for
 	Recipe        recipe.Recipe // pgarrow applies its Conversion
 	EstimatedRows int64
-	Columns       []Column
-	SQL           string // one statement, without a semicolon
+	// Group, unless empty, is the same for the plans that must be read in one
+	// snapshot and refreshed together. They follow each other in a stream.
+	Group   string
+	Columns []Column
+	SQL     string // one statement, without a semicolon
 }
 
 // Column is one column of the output.
@@ -70,6 +73,7 @@ func Write(w io.Writer, p Plan) error {
 	header("stamp", p.Stamp)
 	header("source", p.Source)
 	header("recipe", stored)
+	header("group", p.Group)
 	if p.EstimatedRows > 0 {
 		header("rows", strconv.FormatInt(p.EstimatedRows, 10))
 	}

@@ -163,7 +163,7 @@ func (s *section) parse() (Plan, error) {
 			}
 		}
 	}
-	p.Stamp, p.Source = fields["stamp"], fields["source"]
+	p.Stamp, p.Source, p.Group = fields["stamp"], fields["source"], fields["group"]
 	p.EstimatedRows, _ = strconv.ParseInt(fields["rows"], 10, 64) // only an estimate
 	if fields["name"] != "" {
 		typed, err := tablename.Parse(fields["name"])
@@ -185,7 +185,7 @@ func (s *section) parse() (Plan, error) {
 		}
 	}
 	if fields["checksum"] != checksum(fields["recipe"], p.SQL) {
-		p.Recipe.Table, p.Recipe.Query, p.Recipe.Selection = "", p.SQL, recipe.Selection{}
+		p.Recipe.Table, p.Recipe.Query, p.Recipe.Selection = "", p.SQL, recipe.Selection{VisibleRows: p.Recipe.VisibleRows}
 		p.EstimatedRows = 0
 	}
 	return p, nil

@@ -35,6 +35,8 @@ type Selection struct {
 	Rename  []string `sep:"none" placeholder:"OLD=NEW" help:"Rename a column. Repeatable."`
 	Where   []string `sep:"none" placeholder:"SQL" help:"Keep the rows that meet this condition. Repeatable."`
 	Limit   *int64   `placeholder:"N" help:"At most this many rows."`
+
+	VisibleRows bool `help:"Export the rows that row security lets you see, where it would otherwise be an error."`
 }
 
 // Conversion holds the options that pgarrow applies as it decodes.
@@ -60,6 +62,7 @@ func (o Options) Over(base Options) Options {
 		Selection{
 			slices.Concat(base.Drop, o.Drop), slices.Concat(base.Keep, o.Keep), cmp.Or(o.Columns, base.Columns),
 			slices.Concat(base.Rename, o.Rename), slices.Concat(base.Where, o.Where), cmp.Or(o.Limit, base.Limit),
+			o.VisibleRows || base.VisibleRows,
 		},
 		Conversion{
 			slices.Concat(base.Type, o.Type), cmp.Or(o.Numeric, base.Numeric), cmp.Or(o.TZ, base.TZ), cmp.Or(o.BadValues, base.BadValues),

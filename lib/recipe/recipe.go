@@ -127,6 +127,9 @@ func (r Recipe) String() string {
 	if r.Limit != nil {
 		add("--limit", strconv.FormatInt(*r.Limit, 10))
 	}
+	if r.VisibleRows {
+		words = append(words, "--visible-rows")
+	}
 
 	addUnless("--last-modified", r.LastModified, "")
 	if r.UseSAS {
