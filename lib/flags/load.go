@@ -1,15 +1,20 @@
 package flags
 
-import "github.com/pqpipe/pqpipe/lib/cli"
+import (
+	"errors"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+)
 
 // ResendVariable is how a script tells its stages, in shell quoting, the command
 // that sends a table again. See package resend.
 const ResendVariable = "PQPIPE_RESEND"
 
-// Destination says where tables go, if not to their own names.
+// Destination says where tables go, and what they may replace there.
 type Destination struct {
 	Table     string `placeholder:"SCHEMA.TABLE" group:"Loading" help:"The destination of the one table that is loaded."`
 	DstSchema string `placeholder:"S" group:"Loading" help:"The schema of every destination."`
+	Replace   bool   `group:"Loading" help:"Replace a table even if it has rows and is no copy of the same thing."`
 }
 
 // Loading steers how a table is replaced.
@@ -20,7 +25,25 @@ type Loading struct {
 
 // Appending keeps a table's rows.
 type Appending struct {
-	Append bool `group:"Loading" help:"Add to the table's rows, matching columns by name, and clear its stamp."`
+	Append bool   `group:"Loading" help:"Add to the table's rows, matching columns by name, and clear its stamp."`
+	Upsert bool   `group:"Loading" help:"Update the rows whose key the table has, add the others, and clear its stamp."`
+	Key    string `placeholder:"A,B" group:"Loading" help:"The columns by which --upsert matches rows (default: the primary key)."`
+}
+
+// KeepsRows reports whether a load adds to or updates a table, and does not replace it.
+func (a Appending) KeepsRows() bool { return a.Append || a.Upsert }
+
+// Check returns a usage error for flags that do not go together.
+func (a Appending) Check(d Destination) error {
+	switch {
+	case a.Append && a.Upsert:
+		return errors.New("--append and --upsert do not go together")
+	case a.KeepsRows() && d.Replace:
+		return errors.New("--replace does not go with --append or --upsert, which keep the table's rows")
+	case a.Key != "" && !a.Upsert:
+		return errors.New("--key needs --upsert")
+	}
+	return nil
 }
 
 // AfterStale is for a load that follows a check, which may pass on nothing.

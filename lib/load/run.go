@@ -22,7 +22,7 @@ import (
 func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *report.Reporter) error {
 	naming, namingErr := parseNaming(f.Destination)
 	overrides, overridesErr := parseOverrides(f.LoadColumns)
-	if err := cmp.Or(namingErr, overridesErr, f.LoadJobs.Check()); err != nil {
+	if err := cmp.Or(namingErr, overridesErr, f.LoadJobs.Check(), f.Appending.Check(f.Destination)); err != nil {
 		return fault.Usage(err)
 	}
 	in, err := cli.PipedStdin("Arrow streams", "pipe pqarrow or pgarrow into it")
@@ -89,7 +89,7 @@ func (r *runner) persist(ctx context.Context, table *stream.Table) error {
 	} else if r.unreached == mostUnreached || r.server.IsOutOfReach() {
 		return stream.Fatal(err)
 	}
-	if err == nil && !r.options.Append { // of two files for one table, the later wins
+	if err == nil && !r.options.KeepsRows() { // of two files for one table, the later wins
 		r.postponed = slices.DeleteFunc(r.postponed, func(p postponed) bool { return p.name == name })
 	}
 	if !lost {
@@ -139,7 +139,7 @@ func (r *runner) try(ctx context.Context, table *stream.Table) error {
 	if err != nil {
 		return err
 	}
-	if earlier, loaded := r.sources[name]; loaded && earlier != table.Facts.Name && !r.options.Append {
+	if earlier, loaded := r.sources[name]; loaded && earlier != table.Facts.Name && !r.options.KeepsRows() {
 		return fault.Hint(fmt.Errorf("it would replace %s, which this run just loaded from %s", name, earlier), "give one of them another name")
 	}
 	l := &load{runner: r, table: table, name: name, staging: stagingFor(name)}
