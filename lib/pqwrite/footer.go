@@ -24,26 +24,30 @@ import (
 // bytes a chunk, since a wide table has very many.
 type footer struct {
 	builder   *metadata.FileMetaDataBuilder
+	fields    []arrow.Field // as readers will see them
+	pairs     metadata.KeyValueMetadata
 	rowGroups [][]byte
 }
 
 func newFooter(stored *schema.Schema, readAs *arrow.Schema, codec compress.Compression) (*footer, error) {
-	var pairs metadata.KeyValueMetadata
-	facts := readAs.Metadata()
+	// Readers trust statistics only from a writer that reads "name version 1.2.3".
+	properties := parquet.NewWriterProperties(parquet.WithCompression(codec), parquet.WithCreatedBy("pqpipe with "+parquet.DefaultCreatedBy))
+	f := &footer{builder: metadata.NewFileMetadataBuilder(stored, properties, nil), fields: readAs.Fields()}
+	return f, f.setMetadata(readAs.Metadata())
+}
+
+// setMetadata makes facts the footer's keys, and those of the embedded schema.
+func (f *footer) setMetadata(facts arrow.Metadata) error {
+	f.pairs = nil
 	for i, key := range facts.Keys() {
 		if key == arrowschema.Key {
 			continue // it describes the file that the rows came from
 		}
-		if pairs.Append(key, facts.Values()[i]) != nil {
-			return nil, fmt.Errorf("the table's metadata under the key %q is not UTF-8 text", key)
+		if f.pairs.Append(key, facts.Values()[i]) != nil {
+			return fmt.Errorf("the table's metadata under the key %q is not UTF-8 text", key)
 		}
 	}
-	if err := pairs.Append(arrowschema.Key, arrowschema.Encode(readAs)); err != nil {
-		return nil, err
-	}
-	// Readers trust statistics only from a writer that reads "name version 1.2.3".
-	properties := parquet.NewWriterProperties(parquet.WithCompression(codec), parquet.WithCreatedBy("pqpipe with "+parquet.DefaultCreatedBy))
-	return &footer{builder: metadata.NewFileMetadataBuilder(stored, properties, pairs)}, nil
+	return f.pairs.Append(arrowschema.Key, arrowschema.Encode(arrow.NewSchema(f.fields, &facts)))
 }
 
 func (f *footer) startRowGroup(rows int) *metadata.RowGroupMetaDataBuilder {
@@ -96,6 +100,7 @@ func (f *footer) writeTo(w io.Writer, rows int64) error {
 		return err
 	}
 	meta.NumRows = rows
+	meta.FileMetaData.KeyValueMetadata = f.pairs
 	addLegacyTimes(meta)
 	encoded, err := serialize(meta)
 	if err != nil {

@@ -142,6 +142,17 @@ func (w *Writer) wait() error {
 	return err
 }
 
+// SetMetadata replaces the schema's metadata, for facts that are known only after the last row.
+func (w *Writer) SetMetadata(metadata arrow.Metadata) error {
+	if w.err == nil {
+		w.err = w.file.footer.setMetadata(metadata)
+		if w.err != nil {
+			w.stop()
+		}
+	}
+	return w.err
+}
+
 // Close writes the remaining rows and the footer, unless anything has failed. It does not close the destination.
 func (w *Writer) Close() error {
 	if w.err != nil {

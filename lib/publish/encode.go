@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
@@ -29,8 +31,7 @@ func (p *publisher) fill(table *stream.Table, draft *atomicfile.File) (int64, er
 
 // encode writes a whole table to out, or fails before the footer.
 func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err error) {
-	schema := arrowschema.WithMetadata(table.Schema, facts.KeyEstimatedRows, "")
-	writer, err := pqwrite.NewWriter(out, arrowschema.WithMetadata(schema, facts.KeyFormat, format(table)), p.options)
+	writer, err := pqwrite.NewWriter(out, table.Schema, p.options)
 	if err != nil {
 		return 0, err
 	}
@@ -38,8 +39,7 @@ func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err 
 	for {
 		batch, err := table.Next()
 		if errors.Is(err, io.EOF) {
-			err = writer.Close()
-			return writer.Size(), err
+			break
 		}
 		if err == nil {
 			err = writer.Write(batch)
@@ -48,11 +48,23 @@ func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err 
 			return 0, err
 		}
 	}
+	// Only the end of a stream shows whether its stamp and recipe speak for its rows.
+	if err := writer.SetMetadata(storedMetadata(table.Schema)); err != nil {
+		return 0, err
+	}
+	err = writer.Close()
+	return writer.Size(), err
 }
 
-// format keeps the version of a stream that was read from a file, since its
-// facts are passed on as they were written.
-func format(table *stream.Table) string {
-	version, _ := table.Schema.Metadata().GetValue(facts.KeyFormat)
-	return cmp.Or(version, facts.FormatVersion)
+// streamOnlyKeys describe a table's passage through a pipe, and no file holds them.
+var streamOnlyKeys = []string{facts.KeyEstimatedRows, facts.KeyFileVersion, facts.KeyPlan}
+
+// storedMetadata returns what a file keeps of a stream's metadata. A stream that was
+// read from a file keeps that file's format, since its facts are passed on as they were written.
+func storedMetadata(schema *arrow.Schema) arrow.Metadata {
+	for _, key := range streamOnlyKeys {
+		schema = arrowschema.WithMetadata(schema, key, "")
+	}
+	version, _ := schema.Metadata().GetValue(facts.KeyFormat)
+	return arrowschema.WithMetadata(schema, facts.KeyFormat, cmp.Or(version, facts.FormatVersion)).Metadata()
 }
