@@ -49,6 +49,8 @@ func reasonToSkip(entry repo.Entry, fromWRDS bool) string {
 		return "the file is not from WRDS but from " + source
 	case fromWRDS && source == "" && entry.Ours:
 		return "the file is not from WRDS"
+	case recipe.NeedsPassword(entry.Facts.Recipe):
+		return "its query needs a password, which no file stores; refresh it with the command that made it"
 	case entry.Name.Schema == "" && readsTable(entry.Facts.Recipe):
 		return "a list would rebuild it in the folder of its table's schema; move it to a schema's folder"
 	}
@@ -84,5 +86,5 @@ func listLine(entry repo.Entry, fromWRDS bool) (string, error) {
 		name = ""
 	}
 	stored.As = name
-	return stored.String(), nil
+	return stored.WithoutPasswords().String(), nil
 }

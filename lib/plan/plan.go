@@ -12,6 +12,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/secret"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
@@ -52,7 +53,7 @@ func FromQuery(statement string) Plan {
 func (p Plan) Facts() facts.Table {
 	return facts.Table{
 		Name: p.Name, Stamp: p.Stamp, Source: p.Source, Recipe: p.Recipe.Stored(),
-		SQL: p.SQL, EstimatedRows: p.EstimatedRows,
+		SQL: secret.HideInSQL(p.SQL), EstimatedRows: p.EstimatedRows,
 	}
 }
 

@@ -58,9 +58,10 @@ func Parse(text string) (Recipe, error) {
 
 // Stored returns the recipe as a copy stores it. The output's name is where the
 // copy is, and a fixed stamp would keep a rebuilt copy from ever being stale.
+// Passwords are hidden, so a new password makes no new recipe.
 func (r Recipe) Stored() string {
 	r.As, r.LastModified = "", ""
-	return r.String()
+	return r.WithoutPasswords().String()
 }
 
 // Same reports whether two stored recipes give the same data. One that cannot

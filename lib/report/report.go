@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/secret"
 )
 
 // Reporter is safe for concurrent use. Set its fields before the first call.
@@ -95,7 +96,9 @@ func Inert(text string) string {
 }
 
 // print uses one write, so that the lines of a pipeline's stages do not mix.
+// Every message passes here, and so none shows a password.
 func (r *Reporter) print(text string) {
+	text = secret.Hide(text)
 	if IsTerminal(r.Out) {
 		text = "\r\x1b[K" + Inert(text) // another stage may be drawing a progress bar
 	}

@@ -55,8 +55,19 @@ const partPattern = `("(?:[^"]|"")+"|[^".]+)`
 
 var namePattern = regexp.MustCompile(`^(?:` + partPattern + `\.)?` + partPattern + `$`)
 
+// A connection string is refused unseen. Cut up as a name, or shortened by the
+// server, its password could no longer be recognised and hidden.
+var (
+	connectionString    = regexp.MustCompile(`^[^"]*(?:://|(?i:password)\s*=|:.*@)`)
+	errConnectionString = fault.Hint(errors.New("a URI or conninfo string stands where a table or schema was expected"),
+		"a server is named with -d, a table as schema.table, and a file by its path on this machine")
+)
+
 // Parse reads "table" or "schema.table".
 func Parse(text string) (Typed, error) {
+	if connectionString.MatchString(text) {
+		return Typed{}, errConnectionString
+	}
 	match := namePattern.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil || strings.ContainsRune(text, 0) {
 		return Typed{}, fault.Hint(fmt.Errorf("%q is not a table name", text),

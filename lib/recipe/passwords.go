@@ -1,0 +1,23 @@
+package recipe
+
+import (
+	"slices"
+
+	"github.com/pqpipe/pqpipe/lib/secret"
+)
+
+// WithoutPasswords returns r with a placeholder for each password in its SQL.
+func (r Recipe) WithoutPasswords() Recipe {
+	r.Query, r.Where = secret.HideInSQL(r.Query), slices.Clone(r.Where)
+	for i, condition := range r.Where {
+		r.Where[i] = secret.HideInSQL(condition)
+	}
+	return r
+}
+
+// NeedsPassword reports whether the SQL of a stored recipe logs in with a
+// password. Such a recipe cannot be run again, since a copy stores none.
+func NeedsPassword(stored string) bool {
+	r, err := Parse(stored)
+	return err == nil && slices.ContainsFunc(append(r.Where, r.Query), secret.IsNeededBy)
+}
