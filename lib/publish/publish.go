@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -52,37 +53,68 @@ func Write(ctx context.Context, f *flags.Arrowpq, in io.Reader, paths io.Writer,
 	if p.repo, err = repo.Open(f.Repository, reporter); err != nil {
 		return err
 	}
-	return stream.Each(ctx, in, reporter, p.toRepository)
+	return stream.Keeper[written]{Prepare: p.prepare, Commit: p.commit, Discard: discard}.Each(ctx, in, reporter)
 }
 
-func (p *publisher) toRepository(table *stream.Table) error {
+// written is a whole table in a draft, which waits for the rest of its group.
+type written struct {
+	file    repo.File
+	draft   *atomicfile.File
+	name    string
+	summary string
+}
+
+func (p *publisher) prepare(table *stream.Table) (written, error) {
 	if table.Facts.Name.Table == "" {
-		return fault.Hint(errors.New("a table without a name has no place in the repository"), "give -o FILE, or name it with pgplan --as schema.table")
+		return written{}, fault.Hint(errors.New("a table without a name has no place in the repository"), "give -o FILE, or name it with pgplan --as schema.table")
 	}
 	file, err := p.repo.Place(table.Facts.Name)
 	if err != nil {
-		return err
+		return written{}, err
 	}
 	draft, err := p.repo.Draft(file)
 	if err != nil {
-		return err
+		return written{}, err
 	}
-	defer draft.Discard()
+	var ready written
+	defer func() { // bad data can make a library panic
+		if ready.draft == nil {
+			draft.Discard()
+		}
+	}()
 	size, err := p.fill(table, draft)
-	if err != nil {
-		return err
+	if err == nil {
+		ready = written{file, draft, table.Facts.Name.String(), table.Progress.Summary(size)}
 	}
-	if err := p.repo.Publish(p.ctx, file, draft, p.policy); err != nil {
-		return err
+	return ready, err
+}
+
+func (p *publisher) commit(members []written) (int, error) {
+	for i, member := range members {
+		if err := p.repo.Publish(p.ctx, member.file, member.draft, p.policy); err != nil {
+			return i, err
+		}
+		if err := p.say(member.name, member.summary, member.file.Path); err != nil {
+			return i + 1, err
+		}
 	}
-	return p.announce(table, size, file.Path)
+	return len(members), nil
+}
+
+func discard(members []written) {
+	for _, member := range members {
+		member.draft.Discard()
+	}
 }
 
 // announce gives the closing line, and prints the path unless that is "".
 func (p *publisher) announce(table *stream.Table, size int64, path string) error {
-	name := table.Facts.Name.String()
+	return p.say(table.Facts.Name.String(), table.Progress.Summary(size), path)
+}
+
+func (p *publisher) say(name, summary, path string) error {
 	p.reporter.Count(name, report.Updated)
-	p.reporter.Notef("%s: %s", cmp.Or(name, path, "output"), table.Progress.Summary(size))
+	p.reporter.Notef("%s: %s", cmp.Or(name, path, "output"), summary)
 	if path == "" {
 		return nil
 	}

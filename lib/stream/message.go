@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 
@@ -38,6 +39,8 @@ type frame struct {
 	parts   parts
 	reuse   []byte // its body, if nothing refers to that past the next message
 	err     error
+	isSeal  bool
+	sealed  bool // for a seal, that it fits; for an end marker, that such a seal came last
 }
 
 // frames reads messages in a goroutine of its own, one ahead of their use, so
@@ -48,6 +51,8 @@ type frames struct {
 	spare   chan []byte
 	peeked  *frame
 	inUse   []byte
+	// checksum covers the present table so far. Only the goroutine uses it.
+	checksum uint32
 }
 
 func readFrames(ctx context.Context, r io.Reader) *frames {
@@ -56,8 +61,7 @@ func readFrames(ctx context.Context, r io.Reader) *frames {
 	go func() {
 		in := bufio.NewReader(r)
 		for more := true; more; {
-			var next frame
-			next.err = f.read(in, &next)
+			next := f.readPastSeal(in)
 			more = !isFinal(next.err)
 			select {
 			case f.arrived <- next:
@@ -101,6 +105,20 @@ func (f *frames) next() frame {
 	return next
 }
 
+func (f *frames) readPastSeal(in *bufio.Reader) frame {
+	for sealed := false; ; {
+		var next frame
+		next.err = f.read(in, &next)
+		if next.err != nil {
+			next.sealed, f.checksum = sealed, 0
+		}
+		if !next.isSeal {
+			return next
+		}
+		sealed = next.sealed
+	}
+}
+
 func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 	defer fault.Recover(&err, "malformed Arrow message")
 	prefix, err := in.Peek(8)
@@ -113,6 +131,7 @@ func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 		return cutOff(err)
 	}
 	size := int64(binary.LittleEndian.Uint32(prefix[4:]))
+	checksum := crc32.Update(f.checksum, crc32.IEEETable, prefix)
 	_, _ = in.Discard(8) // they were peeked
 	if size == 0 {
 		return errEndOfTable
@@ -142,9 +161,12 @@ func (f *frames) read(in *bufio.Reader, next *frame) (err error) {
 	if err := checkSizes(header.Type(), metadata, body); err != nil {
 		return err
 	}
-	if next.parts = partsIn(header.Type(), metadata); isBatch {
-		next.reuse = body
+	next.parts = partsIn(header.Type(), metadata)
+	if isBatch {
+		seal, isSeal := sealIn(metadata)
+		next.reuse, next.isSeal, next.sealed = body, isSeal, isSeal && seal == sealText(f.checksum)
 	}
+	f.checksum = crc32.Update(crc32.Update(checksum, crc32.IEEETable, metadata), crc32.IEEETable, body)
 	next.message = ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(slices.Clip(body)))
 	return nil
 }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -31,10 +32,19 @@ func batchOf(t testing.TB, name, sql string, dataType arrow.DataType) arrow.Reco
 
 // table returns a stream of four rows that is whole or aborted.
 func table(t testing.TB, name, sql string, whole bool) string {
+	batch := batchOf(t, name, sql, arrow.BinaryTypes.String)
+	return written(t, batch.Schema(), whole, batch, batch)
+}
+
+func written(t testing.TB, schema *arrow.Schema, whole bool, batches ...arrow.RecordBatch) string {
 	var out strings.Builder
-	w, batch := NewWriter(&out), batchOf(t, name, sql, arrow.BinaryTypes.String)
+	w := NewWriter(&out)
+	err := w.Begin(schema)
+	for _, batch := range batches {
+		err = errors.Join(err, w.Write(batch))
+	}
 	finish := map[bool]func() error{true: w.End, false: w.Abort}[whole]
-	if err := errors.Join(w.Begin(batch.Schema()), w.Write(batch), w.Write(batch), finish()); err != nil {
+	if err := errors.Join(err, finish()); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -44,7 +54,8 @@ func table(t testing.TB, name, sql string, whole bool) string {
 func outcome(t testing.TB, input string, alone bool) (whole, said string) {
 	var messages strings.Builder
 	reporter := &report.Reporter{Out: &messages}
-	err := each(t.Context(), strings.NewReader(input), reporter, alone, func(table *Table) error {
+	each := map[bool]func(context.Context, io.Reader, *report.Reporter, func(*Table) error) error{false: Each, true: One}[alone]
+	err := each(t.Context(), strings.NewReader(input), reporter, func(table *Table) error {
 		if table.Facts.Name.Table == "refused" || table.Facts.SQL == "refused" {
 			return errors.New("no room")
 		}

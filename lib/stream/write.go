@@ -1,16 +1,20 @@
 // Package stream reads and writes tables as Arrow IPC streams, back to back.
 // It adds what the format leaves open: a stream is whole only with its end
-// marker, and a producer that fails says so with an abort marker.
+// marker, a producer that fails says so with an abort marker, a seal shows that
+// no other program has handled the rows, and tables may form a group.
 package stream
 
 import (
 	"bufio"
 	"fmt"
+	"hash/crc32"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/pqpipe/pqpipe/lib/facts"
 )
 
 // abortText fills a message's metadata. Read as a flatbuffer, its root lies far
@@ -27,8 +31,12 @@ type Writer struct {
 	out    *bufio.Writer
 	schema *arrow.Schema
 	table  *ipc.Writer
-	size   int64
 	err    error
+
+	seals    bool
+	started  bool // ipc.Writer has begun its output
+	size     int64
+	checksum uint32
 }
 
 // NewWriter returns a Writer on w.
@@ -38,8 +46,16 @@ func NewWriter(w io.Writer) *Writer {
 }
 
 // Begin sends the schema at once, so the reader can name the table if it fails.
+//
+// Only the first producer of a table seals it. Metadata that was taken from a
+// Table's Schema, or from a file, is sent on without a seal: the Writer cannot
+// know that the rows are still those of its stamp and recipe.
 func (w *Writer) Begin(schema *arrow.Schema) error {
-	w.schema, w.size = schema, 0
+	w.seals = schema.Metadata().FindKey(facts.KeyFormat) < 0
+	if w.seals {
+		schema = announceSeal(schema)
+	}
+	w.schema, w.started, w.size, w.checksum = schema, false, 0, 0
 	w.table = ipc.NewWriterWithPayloadWriter(payloads{w}, ipc.WithSchema(schema))
 	payload := ipc.GetSchemaPayload(schema, memory.DefaultAllocator)
 	defer payload.Release()
@@ -50,7 +66,14 @@ func (w *Writer) Begin(schema *arrow.Schema) error {
 func (w *Writer) Write(batch arrow.RecordBatch) error { return w.flush(w.table.Write(batch)) }
 
 // End marks the table as whole.
-func (w *Writer) End() error { return w.finish(endMarker) }
+func (w *Writer) End() error {
+	if w.seals {
+		if err := w.writeSeal(); err != nil {
+			return w.flush(err)
+		}
+	}
+	return w.finish(endMarker)
+}
 
 // Abort tells the reader to drop the table. Without a Begin before it, it
 // stands for a table that failed before its schema was known.
@@ -66,7 +89,7 @@ func (w *Writer) Size() int64 { return w.size }
 func (w *Writer) Err() error { return w.err }
 
 func (w *Writer) finish(marker string) error {
-	w.table = nil
+	w.table, w.seals = nil, false
 	_, err := w.out.WriteString(marker)
 	return w.flush(err)
 }
@@ -88,6 +111,7 @@ type counted struct{ *Writer }
 
 func (c counted) Write(p []byte) (int, error) {
 	c.size += int64(len(p))
+	c.checksum = crc32.Update(c.checksum, crc32.IEEETable, p)
 	return c.out.Write(p)
 }
 
@@ -99,8 +123,8 @@ func (payloads) Start() error { return nil }
 func (payloads) Close() error { return nil }
 
 func (p payloads) WritePayload(payload ipc.Payload) error {
-	if p.schema != nil {
-		p.schema = nil // the first payload is the schema, which Begin has sent
+	if !p.started {
+		p.started = true // the first payload is the schema, which Begin has sent
 		return nil
 	}
 	return p.send(payload)
