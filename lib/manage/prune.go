@@ -10,11 +10,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/fresh"
 	"github.com/pqpipe/pqpipe/lib/repo"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-// Prune deletes all but the newest keep archives of each table.
+// Prune deletes all but the newest keep archives of each table and recipe.
 func (c Commands) Prune(ctx context.Context, selections []string, keep int, dryRun bool) error {
 	if keep < 0 {
 		return fault.Usage(errors.New("--keep must not be negative"))
@@ -76,18 +77,30 @@ func (c Commands) archivesOf(ctx context.Context, selections []string) ([]repo.E
 func (c Commands) surplus(archives []repo.Entry, keep int) []repo.Entry {
 	slices.SortStableFunc(archives, repo.CompareAge)
 	var surplus []repo.Entry
-	newer := map[tablename.Name]int{}
+	newer := map[tablename.Name][]repo.Entry{} // those that stay
 	for _, archive := range slices.Backward(archives) {
 		switch {
 		case archive.Vintage == "": // a path to a current file
 		case archive.Unreadable != nil:
 			c.Notef("%s: left alone: %v", archive.File, archive.Unreadable)
+		case countVersions(newer[archive.Name], archive) >= keep:
+			surplus = append(surplus, archive)
 		default:
-			if newer[archive.Name]++; newer[archive.Name] > keep {
-				surplus = append(surplus, archive)
-			}
+			newer[archive.Name] = append(newer[archive.Name], archive)
 		}
 	}
 	slices.Reverse(surplus)
 	return surplus
+}
+
+// countVersions counts the archives that are versions of the same thing as one.
+// Those without a recipe are told apart only by whether pqpipe wrote them.
+func countVersions(archives []repo.Entry, one repo.Entry) (count int) {
+	for _, other := range archives {
+		bothUnknown := !fresh.IsProven(one.Facts) && !fresh.IsProven(other.Facts)
+		if fresh.SameLineage(one.Facts, other.Facts) || bothUnknown && one.Ours == other.Ours {
+			count++
+		}
+	}
+	return count
 }

@@ -82,23 +82,23 @@ func (p *publisher) prepare(table *stream.Table) (written, error) {
 			draft.Discard()
 		}
 	}()
-	size, err := p.fill(table, draft)
+	size, err := p.fill(table, draft.File)
 	if err == nil {
-		ready = written{file, draft, table.Facts.Name.String(), table.Progress.Summary(size)}
+		ready = written{file, draft.File, table.Facts.Name.String(), table.Progress.Summary(size)}
 	}
 	return ready, err
 }
 
 func (p *publisher) commit(members []written) (int, error) {
+	drafts := make([]repo.Draft, len(members))
 	for i, member := range members {
-		if err := p.repo.Publish(p.ctx, member.file, member.draft, p.policy); err != nil {
-			return i, err
-		}
-		if err := p.say(member.name, member.summary, member.file.Path); err != nil {
-			return i + 1, err
-		}
+		drafts[i] = repo.Draft{Target: member.file, File: member.draft}
 	}
-	return len(members), nil
+	published, err := p.repo.Publish(p.ctx, p.policy, drafts...)
+	for _, member := range members[:published] {
+		err = cmp.Or(err, p.say(member.name, member.summary, member.file.Path))
+	}
+	return published, err
 }
 
 func discard(members []written) {

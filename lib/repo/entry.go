@@ -22,7 +22,9 @@ type Entry struct {
 	// Format is the error of pqfooter.Footer.CheckFormat.
 	Format error
 	// Ours tells a file that pqpipe wrote from one by db2pq or another tool.
-	Ours       bool
+	Ours bool
+	// Edited is pqfooter.Footer.IsEdited.
+	Edited     bool
 	Size, Rows int64
 	Facts      facts.Table
 	// Fetched is the time fetched, or for want of that the file's own time.
@@ -41,6 +43,9 @@ func Describe(f File) (Entry, *pqfooter.Footer) {
 	}
 	entry.Rows, entry.Facts = footer.Rows, footer.Facts
 	entry.Format, entry.Ours = footer.CheckFormat(), footer.Value(facts.KeyFormat) != ""
+	if footer.IsEdited() {
+		entry.Edited, entry.Facts.Adopted = true, "edited" // its recipe did not make its rows
+	}
 	if !entry.Facts.Fetched.IsZero() {
 		entry.Fetched = entry.Facts.Fetched
 	}

@@ -86,7 +86,7 @@ func TestCaseBlindDisk(t *testing.T) {
 	publish(t, r, lower, vintage{id: "lower"}, Policy{})
 	publish(t, r, lower, vintage{id: "lower again"}, Policy{})
 
-	if err := r.Publish(t.Context(), racing, draft, Policy{}); !errors.Is(err, errOtherCase) {
+	if _, err := r.Publish(t.Context(), Policy{}, draft); !errors.Is(err, errOtherCase) {
 		t.Errorf("a draft begun earlier: %v", err)
 	}
 	for _, name := range []tablename.Name{upper, {Schema: "S", Table: "other"}} {

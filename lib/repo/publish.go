@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/pqpipe/pqpipe/lib/atomicfile"
-	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/fresh"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/progress"
-	"github.com/pqpipe/pqpipe/lib/recipe"
 )
 
 // Policy is what the user allows, or asks for, when a file is replaced.
@@ -21,94 +21,151 @@ type Policy struct {
 	AllowEmpty bool
 }
 
-// Draft starts the next version of f, and makes its folder. Defer its Discard.
-func (r *Repo) Draft(f File) (*atomicfile.File, error) {
-	if err := atomicfile.MakeFolder(f.home()); err != nil {
-		return nil, err
-	}
-	return atomicfile.Create(f.Path, atomicfile.KeepMode)
+// Draft is the next version of a file, while it is being written.
+type Draft struct {
+	Target File
+	*atomicfile.File
 }
 
-// Publish makes a whole draft the current file f. The old file is archived
-// first if the policy says so, or if replacing it could be a slip.
-func (r *Repo) Publish(ctx context.Context, f File, draft *atomicfile.File, policy Policy) error {
-	unlock, err := r.syncAndLock(ctx, f, draft)
+// Draft starts the next version of f, and makes its folder. Defer its Discard.
+func (r *Repo) Draft(f File) (Draft, error) {
+	if err := atomicfile.MakeFolder(f.home()); err != nil {
+		return Draft{}, err
+	}
+	file, err := atomicfile.Create(f.Path, atomicfile.KeepMode)
+	return Draft{f, file}, err
+}
+
+// Publish makes whole drafts the current files, and returns how many it put in
+// place. It checks all of them, and archives what they replace, before the first rename.
+func (r *Repo) Publish(ctx context.Context, policy Policy, drafts ...Draft) (published int, err error) {
+	unlock, err := r.syncAndLock(ctx, drafts)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer unlock()
+	blame := func(draft Draft, err error) error {
+		if len(drafts) == 1 {
+			return err
+		}
+		return fmt.Errorf("%s: %w", draft.Target, err)
+	}
+	replacements := make([]replacement, len(drafts))
+	for i, draft := range drafts {
+		replacements[i], err = weigh(draft, policy)
+		if err != nil {
+			return 0, blame(draft, err)
+		}
+	}
+	for i, draft := range drafts {
+		if !replacements[i].archive {
+			continue
+		}
+		if err := r.keepAndSay(ctx, draft.Target, replacements[i].reason); err != nil {
+			return 0, blame(draft, err)
+		}
+	}
+	for i, draft := range drafts {
+		if err := draft.Commit(); err != nil {
+			return i, blame(draft, err)
+		}
+		if change := replacements[i].change; change != "" {
+			r.reporter.Notef("%s: the columns have changed: %s", draft.Target, change)
+		}
+	}
+	return len(drafts), nil
+}
+
+// syncAndLock waits for the disk first, so that the locks are held briefly. It
+// takes them in the order of the folders' real paths, so two runs cannot deadlock.
+func (r *Repo) syncAndLock(ctx context.Context, drafts []Draft) (unlock func(), err error) {
+	var folders []string
+	for _, draft := range drafts {
+		if err := draft.Sync(); err != nil {
+			return nil, err
+		}
+		folder, err := filepath.EvalSymlinks(draft.Target.home())
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	slices.Sort(folders)
+	var unlocks []func()
+	unlockAll := func() {
+		for _, unlock := range unlocks {
+			unlock()
+		}
+	}
+	for _, folder := range slices.Compact(folders) {
+		unlock, err := r.lockFolder(ctx, folder)
+		if err != nil {
+			unlockAll()
+			return nil, err
+		}
+		unlocks = append(unlocks, unlock)
+	}
+	return unlockAll, nil
+}
+
+// replacement is what putting a draft in place involves.
+type replacement struct {
+	archive bool
+	reason  string // why the old file is archived, if the user did not ask for that
+	change  string // how the columns change
+}
+
+// weigh compares a draft with the file in its place. Only that file's proven
+// successor replaces it without an archive.
+func weigh(draft Draft, policy Policy) (replacement, error) {
 	// Another run may have taken the name since the draft began.
-	if err := checkCase(f.Path); err != nil {
-		return err
+	if err := checkPlace(draft.Target); err != nil {
+		return replacement{}, err
 	}
-	if f.Name.Schema != "" {
-		if err := checkCase(filepath.Dir(f.Path)); err != nil {
-			return err
-		}
-	}
-	var reason, change string
-	switch old, err := pqfooter.ReadFile(f.Path); {
+	old, err := pqfooter.ReadFile(draft.Target.Path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, pqfooter.ErrEmpty):
-		return draft.Commit()
+		return replacement{}, nil
 	case err != nil:
-		reason = "it is unreadable"
-	default:
-		if reason, change, err = compare(old, draft, policy); err != nil {
-			return err
-		}
+		return replacement{archive: true, reason: "it is unreadable"}, nil
 	}
-	if reason != "" || policy.Archive {
-		if err := r.keepAndSay(ctx, f, reason); err != nil {
-			return err
-		}
-	}
-	if err := draft.Commit(); err != nil {
-		return err
-	}
-	if change != "" {
-		r.reporter.Notef("%s: the columns have changed: %s", f, change)
-	}
-	return nil
-}
-
-// syncAndLock waits for the disk first, so that the lock is held briefly.
-func (r *Repo) syncAndLock(ctx context.Context, f File, draft *atomicfile.File) (unlock func(), err error) {
-	if err := draft.Sync(); err != nil {
-		return nil, err
-	}
-	return r.lock(ctx, f)
-}
-
-// compare returns why the old file must be archived and how the columns change,
-// each "" if not, or the reason to keep the old file in place.
-func compare(old *pqfooter.Footer, draft *atomicfile.File, policy Policy) (reason, change string, err error) {
 	next, err := pqfooter.Read(draft, draft.Size())
 	if err != nil {
-		return "", "", fmt.Errorf("the new file: %w", err)
+		return replacement{}, fmt.Errorf("the new file: %w", err)
 	}
 	if next.Rows == 0 && old.Rows > 0 && !policy.AllowEmpty {
-		return "", "", fault.Hint(fmt.Errorf("zero rows would replace a file of %s, which was kept", progress.Rows(old.Rows)),
+		return replacement{}, fault.Hint(fmt.Errorf("zero rows would replace a file of %s, which was kept", progress.Rows(old.Rows)),
 			"give --allow-empty if the table is meant to be empty")
 	}
+	reason := whyArchive(old, next)
+	return replacement{archive: policy.Archive || reason != "", reason: reason, change: columnChange(old, next)}, nil
+}
+
+func checkPlace(f File) error {
+	if err := checkCase(f.Path); err != nil || f.Name.Schema == "" {
+		return err
+	}
+	return checkCase(filepath.Dir(f.Path))
+}
+
+func whyArchive(old, next *pqfooter.Footer) string {
+	switch {
+	case old.CheckFormat() != nil:
+		return "a later release wrote it"
+	case old.IsEdited():
+		return "another program has rewritten it"
+	}
+	return fresh.WhyNoSuccessor(old.Facts, next.Facts)
+}
+
+// columnChange is "" too if the columns cannot be compared.
+func columnChange(old, next *pqfooter.Footer) string {
 	before, beforeErr := old.Columns()
 	after, afterErr := next.Columns()
 	if beforeErr != nil || afterErr != nil {
-		return "its columns cannot be compared", "", nil
+		return ""
 	}
-	change = pqfooter.Change(before, after)
-	switch hasRecipe := old.Facts.Recipe != ""; {
-	case old.CheckFormat() != nil:
-		reason = "a later release wrote it"
-	case hasRecipe && !recipe.Same(old.Facts.Recipe, next.Facts.Recipe):
-		reason = "its recipe differs"
-	case old.Facts.Source == facts.SourceWRDS && next.Facts.Source != facts.SourceWRDS:
-		reason = "it is from WRDS and the new one is not"
-	case !hasRecipe && change != "":
-		reason = "it has other columns"
-	case !hasRecipe && next.Rows < old.Rows:
-		reason = "it has more rows"
-	}
-	return reason, change, nil
+	return pqfooter.Change(before, after)
 }
 
 func (r *Repo) keepAndSay(ctx context.Context, f File, reason string) error {
@@ -123,10 +180,15 @@ func (r *Repo) keepAndSay(ctx context.Context, f File, reason string) error {
 	return nil
 }
 
-// Replace is Publish for a file that the user named by its path, and so without
-// the guards against slips.
-func (r *Repo) Replace(ctx context.Context, f File, draft *atomicfile.File, archive bool) error {
-	unlock, err := r.syncAndLock(ctx, f, draft)
+// Replace is Publish for a file that the user named by its path. Outside the
+// schemas of a repository that the user named too, it is simply overwritten.
+func (r *Repo) Replace(ctx context.Context, f File, file *atomicfile.File, archive bool) error {
+	draft := Draft{f, file}
+	if r.named && f.Name.Schema != "" && f.Vintage == "" && hasExtension(f.Path) {
+		_, err := r.Publish(ctx, Policy{Archive: archive, AllowEmpty: true}, draft)
+		return err
+	}
+	unlock, err := r.syncAndLock(ctx, []Draft{draft})
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ import (
 type Repo struct {
 	// Root is an absolute path. The folder appears with its first table.
 	Root       string
+	named      bool // Root is not merely the working directory
 	archiveDir string
 	reporter   *report.Reporter
 }
@@ -67,6 +68,7 @@ func Open(where flags.Repository, reporter *report.Reporter) (*Repo, error) {
 			return nil, err
 		}
 	}
+	r.named = r.Root != ""
 	if r.Root, err = settings.ExpandHome(r.Root); err != nil {
 		return nil, err
 	}
@@ -116,11 +118,15 @@ func (f File) home() string {
 
 // lock keeps other runs from changing f's schema, and clears what killed ones left.
 func (r *Repo) lock(ctx context.Context, f File) (unlock func(), err error) {
-	unlock, err = atomicfile.LockFolder(ctx, f.home(), func() {
-		r.reporter.Notef("waiting for another run to finish with %s", f.home())
+	return r.lockFolder(ctx, f.home())
+}
+
+func (r *Repo) lockFolder(ctx context.Context, folder string) (unlock func(), err error) {
+	unlock, err = atomicfile.LockFolder(ctx, folder, func() {
+		r.reporter.Notef("waiting for another run to finish with %s", folder)
 	})
 	if err == nil {
-		r.Sweep(f.home())
+		r.Sweep(folder)
 	}
 	return unlock, err
 }

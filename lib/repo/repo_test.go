@@ -17,7 +17,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
@@ -44,16 +43,18 @@ func newRepo(t *testing.T) *Repo {
 // vintage describes a file. It has 2+moreRows rows, and its id tells it from others.
 type vintage struct {
 	id, stamp, recipe, source, format, column string
+	server, adopted, fetched                  string
 	moreRows                                  int
 }
 
-func draftOf(t *testing.T, r *Repo, file File, v vintage) *atomicfile.File {
+func draftOf(t *testing.T, r *Repo, file File, v vintage) Draft {
 	t.Helper()
 	draft, err := r.Draft(file)
 	must(t, err)
 	t.Cleanup(draft.Discard)
 	metadata := arrow.MetadataFrom(map[string]string{
 		"id": v.id, facts.KeyStamp: v.stamp, facts.KeyRecipe: v.recipe, facts.KeySource: v.source, facts.KeyFormat: v.format,
+		facts.KeyServer: v.server, facts.KeyAdopted: v.adopted, facts.KeyFetched: v.fetched,
 	})
 	schema := arrow.NewSchema([]arrow.Field{{Name: cmp.Or(v.column, "n"), Type: arrow.PrimitiveTypes.Int32, Nullable: true}}, &metadata)
 	rows := array.NewRecordBuilder(memory.DefaultAllocator, schema)
@@ -68,7 +69,8 @@ func publish(t *testing.T, r *Repo, name tablename.Name, v vintage, policy Polic
 	t.Helper()
 	file, err := r.Place(name)
 	must(t, err)
-	must(t, r.Publish(t.Context(), file, draftOf(t, r, file, v), policy))
+	_, err = r.Publish(t.Context(), policy, draftOf(t, r, file, v))
+	must(t, err)
 	return file
 }
 
@@ -102,32 +104,56 @@ func onBothDisks(t *testing.T, test func(t *testing.T)) {
 	t.Run("no hard links", test)
 }
 
-func TestSlipsAreArchived(t *testing.T) {
+func TestOnlyAProvenSuccessorLeavesNoArchive(t *testing.T) {
 	for name, c := range map[string]struct {
-		old, next vintage
-		archived  bool
+		change   func(old, next *vintage)
+		archived bool
 	}{
-		"same recipe":                 {vintage{recipe: "s.t --type a=int4"}, vintage{recipe: "s.t --type a=int32", moreRows: -1, column: "x"}, false},
-		"other recipe":                {vintage{recipe: "s.t"}, vintage{recipe: "s.t --limit 9"}, true},
-		"recipe lost":                 {vintage{recipe: "s.t"}, vintage{}, true},
-		"no recipe, more rows":        {vintage{}, vintage{recipe: "s.t", moreRows: 1}, false},
-		"no recipe, fewer rows":       {vintage{}, vintage{recipe: "s.t", moreRows: -1}, true},
-		"no recipe, other columns":    {vintage{}, vintage{recipe: "s.t", column: "x"}, true},
-		"local rows over WRDS's":      {vintage{recipe: "s.t", source: "wrds"}, vintage{recipe: "s.t", source: "localhost:1/db"}, true},
-		"a format of a later release": {vintage{recipe: "s.t", format: "2"}, vintage{recipe: "s.t"}, true},
+		"a later fetch":              {func(_, _ *vintage) {}, false},
+		"other columns, fewer rows":  {func(_, next *vintage) { next.column, next.moreRows = "x", -1 }, false},
+		"the recipe, respelled":      {func(_, next *vintage) { next.recipe = "s.t --type a=int4" }, false},
+		"a later stamp":              {func(_, next *vintage) { next.stamp = "Updated 2024-07-02" }, false},
+		"the server was not known":   {func(old, _ *vintage) { old.server = "" }, false},
+		"another recipe":             {func(_, next *vintage) { next.recipe += " --limit 9" }, true},
+		"the recipe is lost":         {func(_, next *vintage) { next.recipe = "" }, true},
+		"no recipe, more rows":       {func(old, next *vintage) { old.recipe, next.moreRows = "", 1 }, true},
+		"neither has a recipe":       {func(old, next *vintage) { old.recipe, next.recipe = "", "" }, true},
+		"an adopted recipe":          {func(old, _ *vintage) { old.adopted = "yes" }, true},
+		"rows of an adopted file":    {func(_, next *vintage) { next.adopted = "yes" }, true},
+		"another database":           {func(_, next *vintage) { next.source = "localhost:1/b" }, true},
+		"another server, same place": {func(_, next *vintage) { next.server = "2" }, true},
+		"an earlier stamp":           {func(_, next *vintage) { next.stamp = "Updated 2024-06-30" }, true},
+		"the stamp is lost":          {func(_, next *vintage) { next.stamp = "" }, true},
+		"an earlier fetch":           {func(_, next *vintage) { next.fetched = "2025-01-01T00:00:00.4Z" }, true},
+		"a later release's format":   {func(old, _ *vintage) { old.format = "2" }, true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			old := vintage{stamp: "Updated 2024-07-01", recipe: "s.t --type a=int32", source: "localhost:1/a", server: "1"}
+			next := old
+			old.id, old.fetched = "old", "2025-01-01T00:00:00.5Z"
+			next.id, next.fetched = "new", "2025-01-01T00:00:00.6Z"
+			c.change(&old, &next)
 			r := newRepo(t)
-			c.old.id, c.next.id = "old", "new"
-			publish(t, r, table, c.old, Policy{})
-			publish(t, r, table, c.next, Policy{})
+			publish(t, r, table, old, Policy{})
+			publish(t, r, table, next, Policy{})
 			want := map[string]string{"s.t": "new"}
 			if c.archived {
-				want["s.t_unknown_modified"] = "old"
+				want["s.t_20240701T060000Z"] = "old"
 			}
 			wantIDs(t, r, want)
 		})
 	}
+}
+
+func TestOneRefusedDraftKeepsAllTheOldFiles(t *testing.T) {
+	r := newRepo(t)
+	first := publish(t, r, table, vintage{id: "old"}, Policy{})
+	second := publish(t, r, tablename.Name{Schema: "a", Table: "t"}, vintage{id: "old"}, Policy{})
+	published, err := r.Publish(t.Context(), Policy{}, draftOf(t, r, first, vintage{id: "new"}), draftOf(t, r, second, vintage{id: "new", moreRows: -2}))
+	if published != 0 || err == nil || !strings.Contains(err.Error(), "a.t: zero rows") {
+		t.Errorf("published %d, with the error %v", published, err)
+	}
+	wantIDs(t, r, map[string]string{"s.t": "old", "a.t": "old"})
 }
 
 func TestClashesAreNumberedAndTwinsAreNot(t *testing.T) {
@@ -181,7 +207,7 @@ func TestFailedArchiveKeepsTheOldFile(t *testing.T) {
 	file := publish(t, r, table, vintage{id: "old"}, Policy{})
 	blocker := filepath.Join(r.Root, "s", "archive")
 	must(t, os.WriteFile(blocker, nil, 0o600))
-	if err := r.Publish(t.Context(), file, draftOf(t, r, file, vintage{id: "new"}), Policy{Archive: true}); err == nil || !strings.Contains(err.Error(), "stays in place") {
+	if _, err := r.Publish(t.Context(), Policy{Archive: true}, draftOf(t, r, file, vintage{id: "new"})); err == nil || !strings.Contains(err.Error(), "stays in place") {
 		t.Errorf("got %v", err)
 	}
 	must(t, os.Remove(blocker))
