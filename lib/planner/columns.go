@@ -3,24 +3,11 @@ package planner
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/pqpipe/pqpipe/lib/catalog"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/recipe"
-	"github.com/pqpipe/pqpipe/lib/tablename"
 )
-
-// findColumn returns the index of a column that the user named: exactly if
-// there is one, else in lower case.
-func findColumn(names []string, typed string) int {
-	if i := slices.Index(names, typed); i >= 0 {
-		return i
-	}
-	return slices.Index(names, strings.ToLower(typed))
-}
 
 func columnNames(columns []catalog.Column) []string {
 	names := make([]string, len(columns))
@@ -30,43 +17,18 @@ func columnNames(columns []catalog.Column) []string {
 	return names
 }
 
-func noColumn(flag, typed string, names []string) error {
-	return tablename.Suggest(fmt.Errorf("%s: there is no column %s", flag, recipe.QuoteColumn(typed)), typed, names)
-}
-
 // selectColumns applies --columns, --drop and --keep, in that order, and
 // respells --columns with the names that it matched.
 func selectColumns(columns []catalog.Column, selection *recipe.Selection) ([]catalog.Column, error) {
 	if len(columns) == 0 {
 		return nil, errors.New("it has no columns")
 	}
-	selected := slices.Clone(columns)
-	if listed, _ := selection.ColumnList(); len(listed) > 0 {
-		names := columnNames(columns)
-		selected = nil
-		for _, typed := range listed {
-			i := findColumn(names, typed)
-			if i < 0 {
-				return nil, noColumn("--columns", typed, names)
-			}
-			selected = append(selected, columns[i])
-		}
-		selection.Columns = recipe.JoinColumns(columnNames(selected))
+	chosen, err := selection.Choose(columnNames(columns))
+	selected := make([]catalog.Column, len(chosen))
+	for n, i := range chosen {
+		selected[n] = columns[i]
 	}
-	drop, _ := recipe.Patterns(selection.Drop)
-	if selected = slices.DeleteFunc(selected, matchesAny(drop)); len(selected) == 0 {
-		return nil, errors.New("--drop leaves no columns")
-	}
-	keep, _ := recipe.Patterns(selection.Keep)
-	for i := range keep {
-		if !slices.ContainsFunc(selected, matchesAny(keep[i:i+1])) {
-			return nil, fmt.Errorf("--keep %q matches no column that is left", keep[i])
-		}
-	}
-	if len(keep) > 0 {
-		selected = slices.DeleteFunc(selected, func(column catalog.Column) bool { return !matchesAny(keep)(column) })
-	}
-	return selected, nil
+	return selected, err
 }
 
 // checkUnambiguous fails if a selected name is that of several columns of a query.
@@ -84,12 +46,6 @@ func checkUnambiguous(selected, all []catalog.Column) error {
 	return nil
 }
 
-func matchesAny(patterns []*regexp.Regexp) func(catalog.Column) bool {
-	return func(column catalog.Column) bool {
-		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(column.Name) })
-	}
-}
-
 // resolvePairs matches the values of --rename or --type to columns, and returns
 // them by the column's index and respelled with its name. The first optional of
 // them may name a column that this table lacks.
@@ -98,11 +54,11 @@ func resolvePairs(flag string, texts, names []string, optional int) (map[int]str
 	values := map[int]string{}
 	var respelled []string
 	for n, pair := range pairs {
-		if i := findColumn(names, pair.Column); i >= 0 {
+		if i := recipe.FindColumn(names, pair.Column); i >= 0 {
 			pair.Column = names[i]
 			values[i], respelled = pair.Value, append(respelled, pair.String())
 		} else if n >= optional {
-			return nil, nil, noColumn(flag, pair.Column, names)
+			return nil, nil, recipe.NoColumn(flag, pair.Column, names)
 		}
 	}
 	return values, respelled, nil

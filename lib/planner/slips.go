@@ -102,11 +102,8 @@ func checkSchemaIsMeant(sources []*source) error {
 // column may leave its source.
 func noteIdleDrops(shared []string, sources []*source, reporter *report.Reporter) {
 	note := func(prefix string, drop []string, columns []catalog.Column) {
-		patterns, _ := recipe.Patterns(drop)
-		for i, pattern := range patterns {
-			if len(columns) > 0 && !slices.ContainsFunc(columns, matchesAny(patterns[i:i+1])) {
-				reporter.Notef("%s--drop %q matches no column", prefix, pattern)
-			}
+		for _, remark := range recipe.IdleDrops(drop, columnNames(columns)) {
+			reporter.Notef("%s%s", prefix, remark)
 		}
 	}
 	var all []catalog.Column

@@ -1,0 +1,102 @@
+package recipe
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+// FindColumn returns the index of a column that the user named: exactly if
+// there is one, else in lower case. It returns -1 if there is none.
+func FindColumn(names []string, typed string) int {
+	if i := slices.Index(names, typed); i >= 0 {
+		return i
+	}
+	return slices.Index(names, strings.ToLower(typed))
+}
+
+// FindColumnInAnyCase is FindColumn that falls back on the one name that differs only in case.
+func FindColumnInAnyCase(names []string, typed string) int {
+	if i := FindColumn(names, typed); i >= 0 {
+		return i
+	}
+	alike := func(name string) bool { return strings.EqualFold(name, typed) }
+	i := slices.IndexFunc(names, alike)
+	if slices.ContainsFunc(names[i+1:], alike) {
+		return -1
+	}
+	return i
+}
+
+// NoColumn is the error for a flag that names a column which is not among names.
+func NoColumn(flag, typed string, names []string) error {
+	return tablename.Suggest(fmt.Errorf("%s: there is no column %s", flag, QuoteColumn(typed)), typed, names)
+}
+
+// Choose applies --columns, --drop and --keep, in that order, and returns the
+// indexes of the names that are left. The selection must have passed Check.
+// It respells --columns with the names that it matched.
+func (s *Selection) Choose(names []string) ([]int, error) {
+	chosen, err := s.listed(names)
+	if err != nil {
+		return nil, err
+	}
+	matches := func(patterns ...*regexp.Regexp) func(int) bool {
+		return func(i int) bool {
+			return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(names[i]) })
+		}
+	}
+	drop, _ := Patterns(s.Drop)
+	chosen = slices.DeleteFunc(chosen, matches(drop...))
+	if len(chosen) == 0 && len(drop) > 0 {
+		return nil, errors.New("--drop leaves no columns")
+	}
+	keep, _ := Patterns(s.Keep)
+	for _, pattern := range keep {
+		if !slices.ContainsFunc(chosen, matches(pattern)) {
+			return nil, fmt.Errorf("--keep %q matches no column that is left", pattern)
+		}
+	}
+	if len(keep) > 0 {
+		kept := matches(keep...)
+		chosen = slices.DeleteFunc(chosen, func(i int) bool { return !kept(i) })
+	}
+	return chosen, nil
+}
+
+// listed returns the indexes of the names that --columns lists, or else of all.
+func (s *Selection) listed(names []string) ([]int, error) {
+	var indexes []int
+	list, _ := s.ColumnList()
+	if len(list) == 0 {
+		for i := range names {
+			indexes = append(indexes, i)
+		}
+		return indexes, nil
+	}
+	for n, typed := range list {
+		i := FindColumnInAnyCase(names, typed)
+		if i < 0 {
+			return nil, NoColumn("--columns", typed, names)
+		}
+		indexes, list[n] = append(indexes, i), names[i]
+	}
+	s.Columns = JoinColumns(list)
+	return indexes, nil
+}
+
+// IdleDrops returns a remark on each value of --drop that matches none of the
+// names. That is no error, since a column may leave its source.
+func IdleDrops(drop, names []string) (remarks []string) {
+	patterns, _ := Patterns(drop)
+	for _, pattern := range patterns {
+		if len(names) > 0 && !slices.ContainsFunc(names, pattern.MatchString) {
+			remarks = append(remarks, fmt.Sprintf("--drop %q matches no column", pattern))
+		}
+	}
+	return remarks
+}
