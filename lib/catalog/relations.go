@@ -113,6 +113,8 @@ FROM pg_catalog.pg_namespace s LEFT JOIN LATERAL (
     WHERE oid = member.objid AND ` + readable + ` AND NOT (relispartition AND s.oid IN (
       SELECT (SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = relid)
       FROM pg_catalog.pg_partition_ancestors(member.objid) WHERE relid <> member.objid))
+      AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend
+        WHERE classid = 'pg_catalog.pg_class'::pg_catalog.regclass AND objid = member.objid AND deptype = 'e' OFFSET 0)
     LIMIT 1) c) r ON true
 WHERE nspname = ANY ($1::pg_catalog.name[])
 ORDER BY relname`
@@ -124,7 +126,8 @@ type Member struct {
 }
 
 // Schemas lists, in order of name, the members of each named schema that
-// exists. A partitioned table stands for its partitions.
+// exists. A partitioned table stands for its partitions. What belongs to an
+// extension is left out, as pg_dump leaves it out.
 func Schemas(ctx context.Context, conn *pgconn.PgConn, names []string) (map[string][]Member, error) {
 	schemas := map[string][]Member{}
 	if len(names) == 0 {
