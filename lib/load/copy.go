@@ -23,16 +23,6 @@ import (
 // chunkSize is how many bytes of whole rows a connection takes at a time.
 const chunkSize = 512 << 10
 
-func (l *load) encoder() *encode.Encoder {
-	columns := make([]encode.Column, len(l.fed))
-	const firstWithInfiniteIntervals = 17
-	for i, c := range l.fed {
-		c.FiniteIntervals = pgsql.MajorVersion(l.conn) < firstWithInfiniteIntervals
-		columns[i] = encode.Column{Name: c.name, Target: c.Target}
-	}
-	return encode.New(l.table.Schema, columns)
-}
-
 // copyRows sends the whole stream to a table, over all of conns at once. Each must
 // be in a transaction. Frozen rows are visible to every snapshot, however old.
 func (l *load) copyRows(ctx context.Context, conns []*pgconn.PgConn, table tablename.Name, freeze bool) error {

@@ -10,8 +10,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/pqpipe/pqpipe/lib/encode"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
@@ -137,6 +139,16 @@ func (l *load) settleOldColumns(fed []string) error {
 		l.notes = append(l.notes, "the columns changed: "+change)
 	}
 	return nil
+}
+
+func (l *load) encoder() *encode.Encoder {
+	columns := make([]encode.Column, len(l.fed))
+	const firstWithInfiniteIntervals = 17
+	for i, c := range l.fed {
+		c.FiniteIntervals = pgsql.MajorVersion(l.conn) < firstWithInfiniteIntervals
+		columns[i] = encode.Column{Name: c.name, Target: c.Target}
+	}
+	return encode.New(l.table.Schema, columns)
 }
 
 func recordedType(field arrow.Field) string {
