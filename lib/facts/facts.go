@@ -19,6 +19,7 @@ const (
 	KeyAdopted       = "pqpipe.adopted"
 	KeySQL           = "pqpipe.sql"
 	KeyFetched       = "pqpipe.fetched"
+	KeyStarted       = "pqpipe.started"
 	KeyState         = "pqpipe.state"
 	KeyRowSum        = "pqpipe.row_sum"
 	KeyFileVersion   = "pqpipe.file_version"   // in streams only
@@ -30,7 +31,7 @@ const (
 // RecordKeys are the keys that vouch for a table's rows. Rows that another
 // program has handled must not keep them.
 var RecordKeys = []string{
-	KeyStamp, KeySource, KeyServer, KeyRecipe, KeyAdopted, KeySQL, KeyFetched, KeyState, KeyRowSum, KeyFileVersion,
+	KeyStamp, KeySource, KeyServer, KeyRecipe, KeyAdopted, KeySQL, KeyFetched, KeyStarted, KeyState, KeyRowSum, KeyFileVersion,
 }
 
 // Keys of field metadata.
@@ -58,7 +59,8 @@ type Table struct {
 	// Adopted is set if the recipe was declared afterwards, and did not make the rows.
 	Adopted string
 	SQL     string
-	Fetched time.Time
+	// Fetched is when the reading of this table began, and Started when its run did.
+	Fetched, Started time.Time
 	// State is a digest of the definitions and the stamps of all that the query reads.
 	State string
 	// RowSum is a digest of the rows that no stamp speaks for, from the snapshot that was read.
@@ -81,7 +83,7 @@ func (t Table) WithoutRecord() Table {
 	for _, text := range t.texts() {
 		*text = ""
 	}
-	t.Fetched = time.Time{}
+	t.Fetched, t.Started = time.Time{}, time.Time{}
 	return t
 }
 
@@ -99,13 +101,19 @@ func (t Table) Metadata() (keys, values []string) {
 			add(key, *text)
 		}
 	}
-	if !t.Fetched.IsZero() {
-		add(KeyFetched, t.Fetched.UTC().Format(time.RFC3339Nano))
-	}
+	add(KeyFetched, timeText(t.Fetched))
+	add(KeyStarted, timeText(t.Started))
 	if t.EstimatedRows > 0 {
 		add(KeyEstimatedRows, strconv.FormatInt(t.EstimatedRows, 10))
 	}
 	return keys, values
+}
+
+func timeText(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
 }
 
 // FromMetadata is the inverse of Metadata. Anyone may have written the
@@ -121,6 +129,8 @@ func FromMetadata(keys, values []string) Table {
 			t.Name = typed.Name
 		case KeyFetched:
 			t.Fetched, _ = time.Parse(time.RFC3339, value)
+		case KeyStarted:
+			t.Started, _ = time.Parse(time.RFC3339, value)
 		case KeyEstimatedRows:
 			t.EstimatedRows, _ = strconv.ParseInt(value, 10, 64)
 		default:

@@ -39,6 +39,7 @@ type Repository struct {
 type Refresh struct {
 	Force  bool `group:"Freshness" help:"Refresh every table, stale or not."`
 	DryRun bool `group:"Freshness" help:"Say what is stale and why, and change nothing."`
+	Adopt  bool `group:"Freshness" help:"Give a copy without a recipe this one, if it fits and is not stale, with no download."`
 }
 
 func checkJobs(jobs int) error {

@@ -73,6 +73,7 @@ type Load struct {
 type LoadStale struct {
 	Destination
 	Refresh
+	LoadColumns
 }
 
 // Exec is the command line of arrowpg exec.

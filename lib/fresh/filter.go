@@ -2,6 +2,7 @@ package fresh
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -19,6 +20,7 @@ type Lookup func(ctx context.Context, plans []plan.Plan) ([]Copy, error)
 // Filter reads plans from in, reports the verdict on each, and writes the stale
 // ones to out. A dry run writes none, so the stages after it have nothing to do.
 func Filter(ctx context.Context, in io.Reader, out io.Writer, reporter *report.Reporter, refresh flags.Refresh, lookup Lookup) error {
+	started := time.Now()
 	plans, err := plan.ReadNamed(ctx, in, reporter)
 	if err != nil || len(plans) == 0 {
 		return err
@@ -27,31 +29,88 @@ func Filter(ctx context.Context, in io.Reader, out io.Writer, reporter *report.R
 	if err != nil {
 		return err
 	}
-	// Every verdict comes first, since a write waits for the downloads before it.
-	var stale []plan.Plan
+	cases := make([]judged, len(plans))
 	for i, p := range plans {
-		if copies[i].Err != nil {
-			reporter.Fail(p.Name.String(), copies[i].Err)
+		cases[i] = judged{p, copies[i], Judge(p, copies[i], refresh.Force, started)}
+	}
+	judgeTogether(cases)
+
+	// Every verdict comes first, since a write waits for the downloads before it.
+	var due []plan.Plan
+	for _, c := range cases {
+		if c.copy.Err == nil && refresh.Adopt {
+			c.copy.Err = c.adopt(ctx, refresh.DryRun)
+		}
+		if c.copy.Err != nil {
+			reporter.Fail(c.plan.Name.String(), c.copy.Err)
 			continue
 		}
-		verdict := Judge(p, copies[i], refresh.Force, time.Now())
-		announce(reporter, p, copies[i], verdict)
-		if verdict.Outcome == report.Stale && !refresh.DryRun {
-			stale = append(stale, p)
+		c.announce(reporter)
+		if c.Outcome == report.Stale && !refresh.DryRun {
+			due = append(due, c.plan)
 		}
 	}
-	return plan.WriteAll(out, stale)
+	return plan.WriteAll(out, due)
 }
 
-func announce(reporter *report.Reporter, p plan.Plan, c Copy, verdict Verdict) {
-	name, size := p.Name.String(), ""
-	if verdict.Outcome == report.Stale && p.EstimatedRows > 0 {
-		size = "; about " + progress.Rows(p.EstimatedRows)
+// judged is one table of a run, with the verdict on it.
+type judged struct {
+	plan plan.Plan
+	copy Copy
+	Verdict
+}
+
+// judgeTogether refreshes all the tables of a group, or none.
+func judgeTogether(cases []judged) {
+	groups := map[string][]*judged{}
+	for i := range cases {
+		if group := cases[i].plan.Group; group != "" {
+			groups[group] = append(groups[group], &cases[i])
+		}
 	}
-	reporter.Count(name, verdict.Outcome)
-	reporter.Notef("%s: %s: %s%s", name, verdict.Outcome, verdict.Reason, size)
-	if verdict.Outcome == report.Stale && c.Recipe != "" {
-		reporter.Detailf("%s: the copy's recipe: %s", name, c.Recipe)
-		reporter.Detailf("%s: the plan's recipe: %s", name, p.Recipe.Stored())
+	for _, members := range groups {
+		var due, blocked *judged
+		for _, member := range members {
+			if member.copy.Err != nil || member.copy.Hold != "" {
+				blocked = member
+			}
+			if member.copy.Err == nil && member.Outcome == report.Stale {
+				due = member
+			}
+		}
+		for _, member := range members {
+			switch {
+			case due == nil || member.copy.Err != nil:
+			case blocked != nil && member.Outcome == report.Stale:
+				member.copy.Err = fmt.Errorf("it is stale, but is refreshed only together with %s, which cannot be", blocked.plan.Name)
+			case blocked == nil && member.Outcome != report.Stale:
+				member.Verdict = stale("it is refreshed together with %s", due.plan.Name)
+			}
+		}
+	}
+}
+
+func (c judged) announce(reporter *report.Reporter) {
+	name := c.plan.Name.String()
+	reporter.Count(name, c.Outcome)
+	line := fmt.Sprintf("%s: %s: %s", name, c.Outcome, c.Reason)
+	if c.Outcome == report.Unchecked {
+		reporter.Warnf("%s", line)
+		return
+	}
+	if c.Outcome != report.Stale {
+		reporter.Notef("%s", line)
+		return
+	}
+	if c.plan.EstimatedRows > 0 {
+		line += "; about " + progress.Rows(c.plan.EstimatedRows)
+	}
+	reporter.Notef("%s", line)
+	if c.copy.Exists && c.copy.Unreadable == nil && !IsProven(c.copy.origin()) && c.plan.FileVersion == "" {
+		reporter.Notef("%s: the options that made the copy are unknown, such as a --where; the refresh uses [%s]", name, abridge(c.plan.Recipe.Stored()))
+	}
+	if c.copy.Recipe != "" {
+		reporter.Detailf("%s: the copy's recipe: %s", name, c.copy.Recipe)
+		reporter.Detailf("%s: the plan's recipe: %s", name, c.plan.Recipe.Stored())
 	}
 }

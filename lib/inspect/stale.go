@@ -7,11 +7,10 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/fresh"
 	"github.com/pqpipe/pqpipe/lib/plan"
-	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/repo"
 )
 
@@ -25,7 +24,7 @@ func (c Commands) Stale(ctx context.Context, plans io.Reader, options flags.Pqme
 				copies[i].Err = err
 				continue
 			}
-			copies[i] = copyOf(file, plans[i], options)
+			copies[i] = c.copyOf(file, plans[i], options)
 			// If all is current, no later stage comes to the folder.
 			if folder := filepath.Dir(file.Path); !swept[folder] && !options.DryRun {
 				c.Repo.Sweep(folder)
@@ -36,32 +35,33 @@ func (c Commands) Stale(ctx context.Context, plans io.Reader, options flags.Pqme
 	})
 }
 
-func copyOf(file repo.File, p plan.Plan, options flags.PqmetaStale) fresh.Copy {
+func (c Commands) copyOf(file repo.File, p plan.Plan, options flags.PqmetaStale) fresh.Copy {
 	entry, footer := repo.Describe(file)
 	switch {
 	case errors.Is(entry.Unreadable, fs.ErrNotExist):
 		return fresh.Copy{}
+	case entry.Unreadable != nil:
+		return fresh.Copy{Exists: true, Unreadable: entry.Unreadable}
 	case entry.Format != nil && !options.Force:
 		return fresh.Copy{Err: entry.Format}
 	}
-	found := fresh.Copy{Exists: true, Unreadable: entry.Unreadable, Stamp: entry.Facts.Stamp, Recipe: entry.Facts.Recipe, Fetched: entry.Fetched}
-	if options.SameColumns && footer != nil && found.Recipe == "" {
-		if change, err := columnChange(footer, p); err != nil {
-			found.Err = err
-		} else if change != "" {
-			found.Hold = "the file has no recipe, and a refresh would change its columns (" + change +
-				"); update it once by name, with the options that made it"
-		}
+	found := fresh.Recorded(entry.Facts)
+	found.Fetched = entry.Fetched
+	if entry.Edited {
+		found.Altered = "another program has rewritten the file"
+	}
+	if found.State != "" {
+		return found
+	}
+	columns, err := footer.Columns()
+	if err != nil {
+		return fresh.Copy{Exists: true, Unreadable: err}
+	}
+	found.Content = &fresh.Content{Rows: entry.Rows, Columns: columns}
+	layout := footer.Layout()
+	found.Adopt = func(ctx context.Context, added facts.Table) error { return c.Repo.Adopt(ctx, entry, layout, added) }
+	if options.SameColumns && found.Recipe == "" {
+		found.Hold = fresh.WhyNotGuess(p, found)
 	}
 	return found
-}
-
-func columnChange(footer *pqfooter.Footer, p plan.Plan) (string, error) {
-	before, err := footer.Columns()
-	after := make([]pqfooter.Column, len(p.Columns))
-	for i, column := range p.Columns {
-		t, _ := coltype.Parse(column.Type) // a type that we do not know travels as text
-		after[i] = pqfooter.Column{Name: column.Name, Type: pqfooter.TypeOf(t)}
-	}
-	return pqfooter.Change(before, after), err
 }

@@ -27,6 +27,7 @@ type load struct {
 
 	prepared   string   // see look
 	rows, sent int64    // sent is in bytes
+	loaded     string   // see sumRows
 	notes      []string // held back until they are true
 }
 

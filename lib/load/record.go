@@ -2,11 +2,21 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"reflect"
+	"slices"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
+	"github.com/pqpipe/pqpipe/lib/cli"
+	"github.com/pqpipe/pqpipe/lib/evidence"
+	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/flags"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/stamp"
 	"github.com/pqpipe/pqpipe/lib/tablename"
@@ -15,11 +25,61 @@ import (
 // record is what a load notes in the comment on the table's row type, as JSON.
 // The table's own comment is the stamp, as db2pq has it.
 type record struct {
-	Recipe  string    `json:"pqpipe.recipe,omitempty"`
-	Source  string    `json:"pqpipe.source,omitempty"`
-	Fetched time.Time `json:"pqpipe.fetched,omitzero"`
+	Recipe      string    `json:"pqpipe.recipe,omitempty"`
+	Adopted     string    `json:"pqpipe.adopted,omitempty"`
+	Source      string    `json:"pqpipe.source,omitempty"`
+	Server      string    `json:"pqpipe.server,omitempty"`
+	Fetched     time.Time `json:"pqpipe.fetched,omitzero"`
+	Started     time.Time `json:"pqpipe.started,omitzero"`
+	State       string    `json:"pqpipe.state,omitempty"`
+	RowSum      string    `json:"pqpipe.row_sum,omitempty"`
+	FileVersion string    `json:"pqpipe.file_version,omitempty"`
+	// Options are those of the load that shaped the columns.
+	Options string `json:"pqpipe.load_options,omitempty"`
+	// Loaded is the sum of the table's own rows, as the load left them.
+	Loaded string `json:"pqpipe.loaded,omitempty"`
 	// Columns is a checksum of the names and types, if the stream chose them all.
 	Columns uint32 `json:"pqpipe.columns,omitempty"`
+}
+
+func recordOf(t facts.Table) record {
+	return record{
+		Recipe: t.Recipe, Adopted: t.Adopted, Source: t.Source, Server: t.Server, Fetched: t.Fetched.UTC(), Started: t.Started.UTC(),
+		State: t.State, RowSum: t.RowSum, FileVersion: t.FileVersion,
+	}
+}
+
+// facts returns what a table with this record and comment says of itself.
+func (r record) facts(comment string) facts.Table {
+	return facts.Table{
+		Stamp: comment, Recipe: r.Recipe, Adopted: r.Adopted, Source: r.Source, Server: r.Server, Fetched: r.Fetched, Started: r.Started,
+		State: r.State, RowSum: r.RowSum, FileVersion: r.FileVersion,
+	}
+}
+
+func (r record) String() string {
+	encoded, _ := json.Marshal(r) // it holds only texts, times and a number
+	return string(encoded)
+}
+
+// optionsText returns the options in one spelling, whatever their order.
+func optionsText(options flags.LoadColumns) string {
+	if reflect.ValueOf(options).IsZero() {
+		return ""
+	}
+	return shellquote.Join(slices.Sorted(slices.Values(cli.Args(&options)))...)
+}
+
+// sumRows notes what the table holds, so that a later check can tell whether
+// anyone has changed it. If one statement wrote all the rows, that needs no scan.
+func (l *load) sumRows(ctx context.Context, table tablename.Name, oneStatement bool) error {
+	sql := evidence.TableSum(table)
+	if oneStatement {
+		sql = evidence.UniformSum(table, l.rows)
+	}
+	rows, err := pgsql.Query(ctx, l.conn, sql)
+	l.loaded = evidence.Digest(rows)
+	return err
 }
 
 func parseRecord(comment string) (r record) {
@@ -47,14 +107,16 @@ func (l *load) comments() []string {
 	if l.old != nil {
 		old = *l.old
 	}
-	facts, tableComment, noted := l.table.Facts, old.comment, record{}
+	streamed, tableComment, noted := l.table.Facts, old.comment, record{}
 	if _, isStamp := stamp.Parse(tableComment); isStamp {
 		tableComment = ""
 	}
 	appended, inPlace := l.options.Append && l.old != nil, old.inPlace != ""
 	if !l.options.Append {
-		tableComment = cmp.Or(facts.Stamp, tableComment)
-		noted = record{Recipe: facts.Recipe, Source: facts.Source, Fetched: cmp.Or(facts.Fetched, time.Now()).UTC().Truncate(time.Second)}
+		tableComment = cmp.Or(streamed.Stamp, tableComment)
+		streamed.Fetched = cmp.Or(streamed.Fetched, time.Now())
+		noted = recordOf(streamed)
+		noted.Options, noted.Loaded = optionsText(l.options.LoadColumns), l.loaded
 	}
 	if appended {
 		noted.Columns = parseRecord(old.record).Columns
@@ -64,8 +126,8 @@ func (l *load) comments() []string {
 		}
 	}
 	typeComment := old.record
-	if encoded, _ := json.Marshal(noted); noted != (record{}) {
-		typeComment = string(encoded)
+	if noted != (record{}) {
+		typeComment = noted.String()
 	} else if parseRecord(old.record) != (record{}) {
 		typeComment = ""
 	}

@@ -61,6 +61,9 @@ func (l *load) replaceRows(ctx context.Context) error {
 	if err := l.insertStaged(ctx); err != nil {
 		return err
 	}
+	if err := l.sumRows(ctx, l.name, false); err != nil {
+		return err
+	}
 	// A table cannot be altered while checks of its rows are pending.
 	return execute(ctx, l.conn, slices.Concat([]string{"SET CONSTRAINTS ALL IMMEDIATE"}, steps["link"], l.analyze(l.name), l.comments())...)
 }

@@ -54,7 +54,10 @@ func (l *load) fill(ctx context.Context) error {
 		return err
 	}
 	if count > 1 && len(jobs) > 1 {
-		return l.fillInParallel(ctx, jobs)
+		if err := l.fillInParallel(ctx, jobs); err != nil {
+			return err
+		}
+		return l.sumRows(ctx, l.staging, false)
 	}
 	if err := l.createStaging(ctx, l.conn); err != nil {
 		return err
@@ -62,7 +65,10 @@ func (l *load) fill(ctx context.Context) error {
 	if err := l.prepareRoles(ctx); err != nil {
 		return err
 	}
-	return l.copyRows(ctx, []*pgconn.PgConn{l.conn}, l.staging, true)
+	if err := l.copyRows(ctx, []*pgconn.PgConn{l.conn}, l.staging, true); err != nil {
+		return err
+	}
+	return l.sumRows(ctx, l.staging, true)
 }
 
 func (l *load) takePlace(ctx context.Context, built map[string][]string) error {

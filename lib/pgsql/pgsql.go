@@ -34,8 +34,27 @@ type Statement struct {
 	Params []string
 }
 
+func (s Statement) values() [][]byte {
+	values := make([][]byte, len(s.Params))
+	for i, param := range s.Params {
+		values[i] = []byte(param)
+	}
+	return values
+}
+
 // Rows is a result as text, with NULL as "".
 type Rows [][]string
+
+func readRows(result *pgconn.ResultReader) (rows Rows) {
+	for result.NextRow() {
+		row := make([]string, len(result.Values()))
+		for i, value := range result.Values() {
+			row[i] = string(value)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
 
 // Int reads an integer of a result, and NULL as 0.
 func Int(text string) int64 {
@@ -61,22 +80,12 @@ func Query(ctx context.Context, conn *pgconn.PgConn, sql string, params ...strin
 func Batch(ctx context.Context, conn *pgconn.PgConn, statements ...Statement) ([]Rows, error) {
 	var batch pgconn.Batch
 	for _, statement := range statements {
-		params := make([][]byte, len(statement.Params))
-		for i, param := range statement.Params {
-			params[i] = []byte(param)
-		}
-		batch.ExecParams(statement.SQL, params, nil, nil, nil)
+		batch.ExecParams(statement.SQL, statement.values(), nil, nil, nil)
 	}
 	results := make([]Rows, len(statements))
 	reader := conn.ExecBatch(ctx, &batch)
 	for i := 0; reader.NextResult(); i++ {
-		for result := reader.ResultReader(); result.NextRow(); {
-			row := make([]string, len(result.Values()))
-			for j, value := range result.Values() {
-				row[j] = string(value)
-			}
-			results[i] = append(results[i], row)
-		}
+		results[i] = readRows(reader.ResultReader())
 		_, _ = reader.ResultReader().Close() // reader.Close returns its error
 	}
 	err := reader.Close()

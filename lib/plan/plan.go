@@ -35,6 +35,7 @@ type Plan struct {
 	Group   string
 	Columns []Column
 	SQL     string // one statement, without a semicolon
+	Evidence
 }
 
 // Column is one column of the output.
@@ -53,7 +54,7 @@ func FromQuery(statement string) Plan {
 func (p Plan) Facts() facts.Table {
 	return facts.Table{
 		Name: p.Name, Stamp: p.Stamp, Source: p.Source, Recipe: p.Recipe.Stored(),
-		SQL: secret.HideInSQL(p.SQL), EstimatedRows: p.EstimatedRows,
+		SQL: secret.HideInSQL(p.SQL), EstimatedRows: p.EstimatedRows, Server: p.Server, State: p.State,
 	}
 }
 
@@ -78,6 +79,7 @@ func Write(w io.Writer, p Plan) error {
 	if p.EstimatedRows > 0 {
 		header("rows", strconv.FormatInt(p.EstimatedRows, 10))
 	}
+	p.Evidence.write(header)
 	for _, column := range p.Columns {
 		text = strconv.AppendQuote(append(text, "-- column: "...), column.Name)
 		text = strconv.AppendQuote(append(text, ' '), column.Type)

@@ -148,6 +148,7 @@ func (s *section) parse() (Plan, error) {
 		text = textfile.UnixLines(text)
 	}
 	var p Plan
+	var watched []string
 	fields := map[string]string{}
 	for line := range strings.Lines(text) {
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "--")
@@ -155,12 +156,13 @@ func (s *section) parse() (Plan, error) {
 			break
 		}
 		key, value, _ := strings.Cut(strings.TrimSpace(comment), ": ")
-		if key == "column" {
+		switch key {
+		case "column":
 			p.Columns = append(p.Columns, parseColumn(value))
-		} else if fields[key] = value; strings.HasPrefix(value, `"`) {
-			if unquoted, err := strconv.Unquote(value); err == nil {
-				fields[key] = unquoted
-			}
+		case "watch":
+			watched = append(watched, unquote(value))
+		default:
+			fields[key] = unquote(value)
 		}
 	}
 	p.Stamp, p.Source, p.Group = fields["stamp"], fields["source"], fields["group"]
@@ -187,8 +189,17 @@ func (s *section) parse() (Plan, error) {
 	if fields["checksum"] != checksum(fields["recipe"], p.SQL) {
 		p.Recipe.Table, p.Recipe.Query, p.Recipe.Selection = "", p.SQL, recipe.Selection{VisibleRows: p.Recipe.VisibleRows}
 		p.EstimatedRows = 0
+		return p, nil // the evidence was about another query
 	}
-	return p, nil
+	p.Evidence, err = parseEvidence(fields, watched)
+	return p, err
+}
+
+func unquote(value string) string {
+	if unquoted, err := strconv.Unquote(value); err == nil && value[0] == '"' {
+		return unquoted
+	}
+	return value
 }
 
 func parseColumn(text string) Column {

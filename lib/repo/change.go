@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/facts"
@@ -72,9 +73,35 @@ func (r *Repo) Remove(ctx context.Context, f File) error {
 	return atomicfile.Remove(f.Path)
 }
 
-// SetStamp replaces a file by a copy of its data under a footer with another
-// stamp, or with none for "".
+// SetStamp gives a file another stamp, or none for "".
 func (r *Repo) SetStamp(ctx context.Context, f File, text string) error {
+	return r.editFooter(ctx, f, time.Time{}, func(footer *pqfooter.Footer) ([]byte, error) {
+		return footer.With(facts.KeyStamp, text)
+	})
+}
+
+// Adopt adds facts to a file whose footer had the given Layout when it was judged.
+// The file keeps its age.
+func (r *Repo) Adopt(ctx context.Context, entry Entry, layout string, added facts.Table) error {
+	if added.Adopted != "" {
+		added.Adopted = layout // see pqfooter.Footer.IsEdited
+	}
+	keys, values := added.Metadata()
+	changes := map[string]string{}
+	for i, key := range keys {
+		changes[key] = values[i]
+	}
+	return r.editFooter(ctx, entry.File, entry.Fetched, func(footer *pqfooter.Footer) ([]byte, error) {
+		if footer.Layout() != layout {
+			return nil, errors.New("another run has just replaced it")
+		}
+		return footer.WithAll(changes)
+	})
+}
+
+// editFooter replaces a file by a copy of its data under the footer that edit
+// returns. The copy gets the time modified, unless that is zero.
+func (r *Repo) editFooter(ctx context.Context, f File, modified time.Time, edit func(*pqfooter.Footer) ([]byte, error)) error {
 	unlock, err := r.lock(ctx, f) // or this copy could undo another run's refresh
 	if err != nil {
 		return err
@@ -85,7 +112,7 @@ func (r *Repo) SetStamp(ctx context.Context, f File, text string) error {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
 	defer source.Close()
-	ending, err := footer.With(facts.KeyStamp, text)
+	ending, err := edit(footer)
 	if err == nil {
 		err = footer.CheckFormat()
 	}
@@ -103,6 +130,7 @@ func (r *Repo) SetStamp(ctx context.Context, f File, text string) error {
 	if _, err := draft.Write(ending); err != nil {
 		return err
 	}
+	draft.SetModTime(modified)
 	_ = source.Close() // Windows will not replace an open file
 	return draft.Commit()
 }

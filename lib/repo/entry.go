@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"time"
@@ -50,6 +51,16 @@ func Describe(f File) (Entry, *pqfooter.Footer) {
 		entry.Fetched = entry.Facts.Fetched
 	}
 	return entry, footer
+}
+
+// Version tells the file at path from any other version of it. A footer that
+// has no time fetched can stay the same while values change, so the file's own time counts too.
+func Version(path string, footer *pqfooter.Footer) string {
+	made := footer.Facts.Fetched
+	if info, err := os.Stat(path); err == nil && (made.IsZero() || footer.IsEdited()) {
+		made = info.ModTime()
+	}
+	return fmt.Sprintf("%s-%x", footer.Layout(), made.UnixNano())
 }
 
 // DescribeAll reads the footers of many files, several at a time.

@@ -39,8 +39,13 @@ func IsTerminal(stream any) bool {
 // Notef prints one line, unless the user asked for quiet.
 func (r *Reporter) Notef(format string, args ...any) {
 	if !r.Quiet {
-		r.print(r.Program + ": " + fmt.Sprintf(format, args...) + "\n")
+		r.Warnf(format, args...)
 	}
+}
+
+// Warnf prints one line that even a quiet run must not keep back.
+func (r *Reporter) Warnf(format string, args ...any) {
+	r.print(r.Program + ": " + fmt.Sprintf(format, args...) + "\n")
 }
 
 // Detailf prints one line if the user asked for --verbose.

@@ -30,8 +30,8 @@ func (l *loading) load(more ...any) stage {
 	return run("arrowpg", append(more, &l.Server, &l.Destination, &l.Loading)...)
 }
 
-func (l *loading) stale(refresh *flags.Refresh) stage {
-	return run("arrowpg stale", &l.Server, &l.Destination, refresh)
+func (l *loading) stale(more ...any) stage {
+	return run("arrowpg stale", append(more, &l.Server, &l.Destination)...)
 }
 
 // fromFiles holds the flags of the scripts that load files.
@@ -79,7 +79,7 @@ Example:
 }
 
 func (s *pqUpdatePg) route() (pipeline, error) {
-	return s.through(true, run("pqarrow --plans", &s.Repository, &s.Files), s.stale(&s.Refresh),
+	return s.through(true, run("pqarrow --plans", &s.Repository, &s.Files), s.stale(&s.Refresh, &s.LoadColumns),
 		run("pqarrow --from-plans"), s.load(&s.LoadJobs, &s.LoadColumns, &flags.AfterStale{AfterStale: true}))
 }
 

@@ -45,11 +45,17 @@ func (s source) plan() (plan.Plan, error) {
 }
 
 func (s source) planFrom(footer *pqfooter.Footer) plan.Plan {
+	recorded := footer.Facts
+	if footer.IsEdited() {
+		recorded = recorded.WithoutRecord()
+	}
 	p := plan.Plan{
-		Name: s.name(footer), Stamp: footer.Facts.Stamp, Source: "file", EstimatedRows: footer.Rows,
+		Name: s.name(footer), Stamp: recorded.Stamp, Source: "file", EstimatedRows: footer.Rows,
 		SQL: beforePath + strings.ReplaceAll(s.Path, "'", "''") + afterPath,
 	}
-	p.Recipe, _ = recipe.Parse(footer.Facts.Recipe) // one that cannot be read counts as none
+	p.FileVersion, p.Fetched = repo.Version(s.Path, footer), recorded.Fetched
+	p.Expected = &plan.Range{Fewest: footer.Rows, Most: footer.Rows}
+	p.Recipe, _ = recipe.Parse(recorded.Recipe) // one that cannot be read counts as none
 	return p
 }
 

@@ -135,8 +135,9 @@ func (s source) writeStream(out *stream.Writer, name *string) error {
 		return err
 	}
 	*name = s.name(footer).String()
-	schema := streamSchema(reader.Schema(), facts.Table{Name: s.name(footer), EstimatedRows: footer.Rows})
-	if err := out.Begin(resend.Offer(schema, s.planFrom(footer))); err != nil {
+	p := s.planFrom(footer)
+	added := facts.Table{Name: p.Name, EstimatedRows: footer.Rows, FileVersion: p.FileVersion}
+	if err := out.Begin(resend.Offer(streamSchema(reader.Schema(), footer, added), p)); err != nil {
 		return err
 	}
 	if err := reader.Each(out.Write); err != nil {
@@ -145,7 +146,12 @@ func (s source) writeStream(out *stream.Writer, name *string) error {
 	return out.End()
 }
 
-func streamSchema(schema *arrow.Schema, added facts.Table) *arrow.Schema {
+func streamSchema(schema *arrow.Schema, footer *pqfooter.Footer, added facts.Table) *arrow.Schema {
+	if footer.IsEdited() { // its record describes other rows
+		for _, key := range facts.RecordKeys {
+			schema = arrowschema.WithMetadata(schema, key, "")
+		}
+	}
 	keys, values := added.Metadata()
 	for i, key := range keys {
 		schema = arrowschema.WithMetadata(schema, key, values[i])

@@ -1,0 +1,2 @@
+// Package evidence finds out what would show a change in the source of a plan.
+package evidence
