@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqverify"
 )
 
@@ -17,10 +20,17 @@ import (
 type leaf struct {
 	index          int
 	path           string
+	column         *schema.Column
 	maxDef, maxRep int16
 	form
 
-	chunk file.ColumnChunkReader
+	pages   *pqverify.Chunk // in the current row group
+	memory  int64           // that they need
+	buffers *pqverify.Buffers
+	chunk   file.ColumnChunkReader
+	// A leaf that was set aside has blocks in the place of chunk.
+	spill  *spill
+	blocks []block
 	// step is how many entries to decode at once. Strings start with one, since
 	// nothing tells how long a dictionary's are.
 	step int
@@ -31,9 +41,11 @@ type leaf struct {
 	data     []byte  // the values that are not NULL
 	ends     []int32 // of each in data, if they vary in width
 
-	// The part of the above that is in the current batch.
-	marked struct{ rows, entries, values, bytes int }
+	marked portion // the part of the above that is in the current batch
 }
+
+// portion is some whole rows of a leaf.
+type portion struct{ rows, entries, values, bytes int }
 
 const (
 	maxStep       = 1 << 15
@@ -46,12 +58,64 @@ func (l *leaf) damaged(err error) error {
 	return fmt.Errorf("column %q is unreadable: %w", l.path, err)
 }
 
-func (l *leaf) open(group *rowGroup) (err error) {
-	if l.step = maxStep; l.width == 0 {
+// survey checks the leaf's pages in a row group.
+func (l *leaf) survey(data *io.SectionReader, group pqfooter.RowGroup) (err error) {
+	l.spill, l.blocks = nil, nil
+	l.pages, err = pqverify.Survey(context.Background(), data, group.Chunks[l.index], l.column)
+	if err != nil {
+		return err
+	}
+	if size := l.pages.LargestPage(); size > MaxPageSize {
+		return fmt.Errorf("a page of %d bytes is past the limit of 1 GiB", size)
+	}
+	l.memory = l.pages.Memory()
+	return nil
+}
+
+// open starts at the first row of the pages that were surveyed.
+func (l *leaf) open(buffers *pqverify.Buffers) {
+	l.marked = portion{l.starts, l.entries, len(l.ends), len(l.data)} // what a reading that stopped early has left
+	l.dropMarked()
+	l.step = maxStep
+	if l.width == 0 {
 		l.step = 1
 	}
-	l.chunk, err = pqverify.Open(context.Background(), group.data, group.data.Size(), group.RowGroupReader, l.index)
-	return err
+	if l.spill == nil {
+		l.chunk = l.pages.Open(buffers)
+	}
+}
+
+func (l *leaf) close() {
+	if l.chunk != nil {
+		_ = l.chunk.Close() // it was only read
+		l.chunk = nil
+	}
+}
+
+// scan decodes the leaf's pages by themselves, and calls visit with each portion marked.
+func (l *leaf) scan(buffers *pqverify.Buffers, rows int64, size batchSize, visit func() error) error {
+	l.open(buffers)
+	defer l.close()
+	for rows > 0 {
+		filled, err := l.fill(int(min(rows, int64(size.rows))), size.bytes)
+		if err != nil {
+			return err
+		}
+		l.mark(filled)
+		if err := visit(); err != nil {
+			return err
+		}
+		rows -= int64(filled)
+	}
+	return l.finish()
+}
+
+func (l *leaf) hasMore() (bool, error) {
+	if l.spill != nil {
+		return len(l.blocks) > 0, nil
+	}
+	more := l.chunk.HasNext()
+	return more, l.chunk.Err()
 }
 
 // fill decodes until the leaf has the wanted rows, or at least one row and budget
@@ -67,7 +131,7 @@ func (l *leaf) fill(wanted, budget int) (int, error) {
 		if whole >= wanted || whole > 0 && size >= budget && (l.width == 0 || l.maxRep > 0) {
 			return min(whole, wanted), nil
 		}
-		if more, err := pqverify.HasMore(l.chunk); !more {
+		if more, err := l.hasMore(); !more {
 			if err == nil && l.starts < wanted {
 				err = errShort
 			}
@@ -87,6 +151,9 @@ func (l *leaf) fill(wanted, budget int) (int, error) {
 }
 
 func (l *leaf) decode(count int) error {
+	if l.spill != nil {
+		return l.spill.restore(l)
+	}
 	room := func(levels *[]int16, most int16) []int16 {
 		if most == 0 {
 			return nil
@@ -161,7 +228,7 @@ func (l *leaf) dropMarked() {
 	for i := range l.ends {
 		l.ends[i] -= int32(m.bytes)
 	}
-	m.rows, m.entries, m.values, m.bytes = 0, 0, 0, 0
+	*m = portion{}
 }
 
 func dropFirst[T any](all []T, count int) []T { return all[:copy(all, all[min(count, len(all)):])] }
@@ -169,7 +236,7 @@ func dropFirst[T any](all []T, count int) []T { return all[:copy(all, all[min(co
 // finish checks that the column ends with its row group.
 func (l *leaf) finish() error {
 	l.dropMarked()
-	more, err := pqverify.HasMore(l.chunk)
+	more, err := l.hasMore()
 	if more || l.entries > 0 {
 		return cmp.Or(err, errors.New("it has more rows than its row group"))
 	}

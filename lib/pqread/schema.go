@@ -3,15 +3,14 @@ package pqread
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/pqpipe/pqpipe/lib/coltype/arrowtype"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
+	"github.com/pqpipe/pqpipe/lib/pqverify"
 )
 
 // levels places a node among the entries of the leaves beneath it.
@@ -25,8 +24,8 @@ type levels struct {
 // repeated returns the levels of the elements of a list at l.
 func (l levels) repeated() levels { return levels{l.rep + 1, l.present + 1, l.present + 1, true} }
 
-func (r *Reader) readSchema(tree *schema.Schema) error {
-	root, pairs := tree.Root(), map[string]string{}
+func (r *Reader) readSchema() error {
+	root, pairs := r.tree.Root(), map[string]string{}
 	original, err := arrowschema.Decode(r.footer.Value(arrowschema.Key))
 	if err != nil || original.NumFields() != root.NumFields() {
 		original = arrow.NewSchema(make([]arrow.Field, 0), nil) // the data can do without it
@@ -34,6 +33,7 @@ func (r *Reader) readSchema(tree *schema.Schema) error {
 	maps.Copy(pairs, original.Metadata().ToMap())
 	maps.Insert(pairs, r.footer.Pairs())
 	delete(pairs, arrowschema.Key)
+	r.calendar = takeCalendar(pairs)
 	fields := make([]arrow.Field, root.NumFields())
 	for i := range fields {
 		var was arrow.Field
@@ -44,11 +44,7 @@ func (r *Reader) readSchema(tree *schema.Schema) error {
 		if err != nil {
 			return fmt.Errorf("column %q: %w", root.Field(i).Name(), err)
 		}
-		// An extension type may not fit the type that the column is read as.
-		notes := was.Metadata.ToMap()
-		maps.DeleteFunc(notes, func(key, _ string) bool { return strings.HasPrefix(key, "ARROW:extension:") })
-		maps.Copy(notes, column.Metadata.ToMap())
-		column.Metadata = arrow.MetadataFrom(notes)
+		column.Metadata = notesOf(column.Field, was)
 		r.columns, fields[i] = append(r.columns, column), column.Field
 	}
 	metadata := arrow.MetadataFrom(pairs)
@@ -126,7 +122,8 @@ func (r *Reader) structOf(group *schema.GroupNode, at levels, original arrow.Dat
 }
 
 func (r *Reader) primitive(column *schema.PrimitiveNode, at levels, original arrow.DataType) (*node, error) {
-	l := &leaf{index: len(r.leaves), path: column.Path(), maxDef: at.present, maxRep: at.rep}
+	l := &leaf{index: len(r.leaves), path: column.Path(), maxDef: at.present, maxRep: at.rep, buffers: new(pqverify.Buffers)}
+	l.column = r.tree.Column(l.index)
 	r.leaves = append(r.leaves, l)
 	if column.PhysicalType() == parquet.Types.Int96 {
 		timestamp := &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: zoneOf(original, "")}
@@ -134,17 +131,19 @@ func (r *Reader) primitive(column *schema.PrimitiveNode, at levels, original arr
 		if nanoseconds {
 			timestamp.Unit = arrow.Nanosecond
 		}
-		l.form = int96s.converted(8, addInt96(int64(timestamp.Unit.Multiplier())))
+		l.form = r.calendar.rebased(int96s.converted(8, addInt96(int64(timestamp.Unit.Multiplier()))), column, timestamp)
 		return newNode(column.Name(), timestamp, at, l), err
 	}
-	dataType, extension, err := leafType(column, original, at.nested)
+	dataType, extensionName, err := leafType(column, original, at.nested)
 	if err != nil {
 		return nil, err
 	}
-	l.form = formOf(column, dataType)
+	l.form = r.calendar.rebased(formOf(column, dataType), column, dataType)
 	n := newNode(column.Name(), dataType, at, l)
-	if extension != "" {
-		n.Metadata = arrow.NewMetadata([]string{arrowtype.KeyExtension, "ARROW:extension:metadata"}, []string{extension, ""})
+	if details := r.geoDetails(column.LogicalType()); details != "" {
+		n.Metadata = extension(ExtensionWKB, details)
+	} else if extensionName != "" {
+		n.Metadata = extension(extensionName, "")
 	}
 	return n, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -124,6 +125,9 @@ func addInt96(unit int64) func([]byte, parquet.Int96) ([]byte, error) {
 	perDay := coltype.MicrosPerDay * 1000 / unit
 	return func(out []byte, value parquet.Int96) ([]byte, error) {
 		days, nanos := splitInt96(value)
+		if nanos%unit != 0 {
+			return out, errors.New("an INT96 time has nanoseconds, which the Spark that the footer names never writes")
+		}
 		days, rest := days+nanos/unit/perDay, nanos/unit%perDay
 		if days < 0 && rest > 0 {
 			days, rest = days+1, rest-perDay // so that the earliest day does not overflow
@@ -136,34 +140,18 @@ func addInt96(unit int64) func([]byte, parquet.Int96) ([]byte, error) {
 	}
 }
 
-var errFound = errors.New("found")
-
 // needsNanoseconds looks through a column of INT96 times. Impala fills their
 // nanoseconds, and Spark writes years that only microseconds reach.
 func (r *Reader) needsNanoseconds(l leaf) (bool, error) {
+	if r.calendar.isSpark && strings.HasPrefix(r.footer.CreatedBy, "parquet-mr") { // other writers may have copied its keys
+		return false, nil
+	}
+	r.typedByValues = true
 	l.form = int96s.converted(1, func(out []byte, value parquet.Int96) ([]byte, error) {
 		if _, nanos := splitInt96(value); nanos%1000 != 0 {
 			return out, errFound
 		}
 		return append(out, 0), nil
 	})
-	err := r.eachRowGroup(func(group *rowGroup) error {
-		if err := l.open(group); err != nil {
-			return err
-		}
-		defer l.chunk.Close()
-		for left := group.NumRows(); left > 0; {
-			rows, err := l.fill(int(min(left, manyRows)), smallBatch)
-			if err != nil {
-				return err
-			}
-			l.mark(rows)
-			left -= int64(rows)
-		}
-		return l.finish()
-	})
-	if errors.Is(err, errFound) {
-		return true, nil
-	}
-	return false, err
+	return r.search(&l, func() error { return nil })
 }

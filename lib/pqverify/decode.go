@@ -10,18 +10,6 @@ import (
 
 const batchSize = 4096
 
-// HasMore reports whether a chunk has values left. It looks past pages without
-// any, at which arrow-go stops.
-func HasMore(chunk file.ColumnChunkReader) (bool, error) {
-	const maxEmptyPages = 16
-	for range maxEmptyPages {
-		if more := chunk.HasNext(); more || chunk.Err() != nil {
-			return more, chunk.Err()
-		}
-	}
-	return false, nil
-}
-
 // decode reads the expected number of values from a chunk, nulls included, and
 // returns how many rows they make.
 func decode(ctx context.Context, chunk file.ColumnChunkReader, expected int64) (int64, error) {
@@ -51,9 +39,6 @@ func decodeAll[T any](ctx context.Context, chunk file.ColumnChunkReader, read fu
 	values, definitions, repetitions := make([]T, size), make([]int16, size), make([]int16, size)
 	column := chunk.Descriptor()
 	for total := int64(0); total < expected; {
-		if _, err := HasMore(chunk); err != nil {
-			return 0, err
-		}
 		levels, found, err := read(size, values, definitions, repetitions)
 		if err := cmp.Or(err, chunk.Err(), ctx.Err()); err != nil {
 			return 0, err

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -39,22 +38,12 @@ func (t turn) Next() bool {
 	return !t.passed
 }
 
-func openFixed(group *file.RowGroupReader, index int) (file.ColumnChunkReader, error) {
-	pages, err := group.GetColumnPageReader(index)
-	if err != nil {
-		return nil, err
-	}
-	c := &fixedChunk{pages: sharedPages{PageReader: pages}}
-	reader := func(column *schema.Column, delta bool) file.ColumnChunkReader {
-		//nolint:staticcheck // nothing else takes our own pages, and it does not use the pool
-		return file.NewColumnReader(column, turn{&c.pages, delta}, memory.DefaultAllocator, nil)
-	}
-	fixed := group.MetaData().Schema.Column(index)
+func openFixed(fixed *schema.Column, pages file.PageReader) file.ColumnChunkReader {
+	c := &fixedChunk{pages: sharedPages{PageReader: pages}, width: fixed.TypeLength()}
 	varying := schema.NewByteArrayNode(fixed.Name(), parquet.Repetitions.Required, -1)
-	c.ColumnChunkReader = reader(fixed, false)
-	c.waiting = reader(schema.NewColumn(varying, fixed.MaxDefinitionLevel(), fixed.MaxRepetitionLevel()), true)
-	c.width = fixed.TypeLength()
-	return c, nil
+	c.ColumnChunkReader = newColumnReader(fixed, turn{&c.pages, false})
+	c.waiting = newColumnReader(schema.NewColumn(varying, fixed.MaxDefinitionLevel(), fixed.MaxRepetitionLevel()), turn{&c.pages, true})
+	return c
 }
 
 func (c *fixedChunk) HasNext() bool {

@@ -1,157 +1,135 @@
 package pqverify
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"sync"
 
-	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
-	"github.com/apache/arrow-go/v18/parquet/schema"
-
-	"github.com/pqpipe/pqpipe/lib/pqfooter"
-	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
 )
 
-// maxHeaderSize is the limit that Arrow's readers put on a page header.
-const maxHeaderSize = 16 << 20
+// pageReader decompresses a chunk's pages for arrow-go's decoders. arrow-go's own keeps each
+// column's compressed page too, and its codecs can be bounded only for the whole program.
+type pageReader struct {
+	file.PageReader // nil: the decoders neither seek nor reset
 
-// The fields of PageHeader in parquet.thrift.
-var (
-	plainSizeField  = compact.Field{ID: 2, Kind: compact.Int32}
-	storedSizeField = compact.Field{ID: 3, Kind: compact.Int32}
-	checksumField   = compact.Field{ID: 4, Kind: compact.Int32}
-	dataField       = compact.Field{ID: 5, Kind: compact.Struct}
-	dictionaryField = compact.Field{ID: 7, Kind: compact.Struct}
-	dataV2Field     = compact.Field{ID: 8, Kind: compact.Struct}
-)
-
-type header struct {
-	size, plainSize, storedSize int64
-	values, entries             int64 // of a data page, of a dictionary
-	checksum                    uint32
-	hasChecksum                 bool
-	definitions, repetitions    parquet.Encoding // of a data page of version 1
+	chunk         *Chunk
+	buffers       *Buffers
+	left          []header
+	pieces        *pieces // of the current page, if it is large
+	hasDictionary bool
+	page          file.Page
+	err           error
 }
 
-// unsupported refuses BIT_PACKED levels, which arrow-go reads from the wrong end
-// of each byte. parquet-mr gives that label to levels that a column does not have.
-func (h header) unsupported(column *schema.Column) error {
-	packed := parquet.Encodings.BitPacked
-	if h.definitions == packed && column.MaxDefinitionLevel() > 0 || h.repetitions == packed && column.MaxRepetitionLevel() > 0 {
-		return pqfooter.Unsupported("BIT_PACKED levels, an encoding")
+func (r *pageReader) Page() file.Page { return r.page }
+func (r *pageReader) Err() error      { return r.err }
+
+// GetDictionaryPage is called only for a chunk whose dictionary did not come first.
+func (*pageReader) GetDictionaryPage() (*file.DictionaryPage, error) { return nil, nil }
+
+func (r *pageReader) Close() error {
+	if r.pieces != nil {
+		r.pieces.close()
+		r.pieces = nil
 	}
 	return nil
 }
 
-var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
-
-// Open returns the reader of one column chunk, in a file with dataSize bytes before
-// its footer, once the chunk's page headers and checksums have passed. It returns
-// pqfooter.ErrUnsupported for sound pages that must not be given to arrow-go.
-func Open(ctx context.Context, source io.ReaderAt, dataSize int64, group *file.RowGroupReader, index int) (file.ColumnChunkReader, error) {
-	return (&check{source: source, dataSize: dataSize}).open(ctx, group, index)
-}
-
-func (c *check) open(ctx context.Context, group *file.RowGroupReader, index int) (file.ColumnChunkReader, error) {
-	meta, err := group.MetaData().ColumnChunk(index)
-	if err != nil {
-		return nil, err
-	}
-	column := group.MetaData().Schema.Column(index)
-	if err := c.checkPages(ctx, meta, column); err != nil {
-		return nil, err
-	}
-	if column.PhysicalType() == parquet.Types.FixedLenByteArray {
-		return openFixed(group, index)
-	}
-	return group.Column(index)
-}
-
-// checkPages walks a chunk's pages and checks their checksums, which arrow-go
-// does not. It also refuses sizes that would make a decoder claim much memory.
-func (c *check) checkPages(ctx context.Context, chunk *metadata.ColumnChunkMetaData, column *schema.Column) error {
-	buffer := buffers.Get().(*[128 << 10]byte)
-	defer buffers.Put(buffer)
-	at := chunk.DataPageOffset()
-	if chunk.HasDictionaryPage() && chunk.DictionaryPageOffset() > 0 {
-		at = min(at, chunk.DictionaryPageOffset())
-	}
-	values := int64(0)
-	var unsupported error
-	for values < chunk.NumValues() && ctx.Err() == nil {
-		page, err := c.readHeader(at, buffer[:1<<10])
+func (r *pageReader) Next() bool {
+	r.page = nil
+	for r.page == nil && r.err == nil && len(r.left) > 0 {
+		h := &r.left[0]
+		page, err := r.read(h)
 		if err != nil {
-			return fmt.Errorf("the page header at byte %d is damaged: %w", at, err)
+			r.err = fmt.Errorf("the page at byte %d: %w", h.at, err)
+			return false
 		}
-		if page.storedSize < 0 || at+page.size+page.storedSize > c.dataSize || page.values < 0 ||
-			page.plainSize > chunk.TotalUncompressedSize() || page.entries > 8*page.plainSize {
-			return fmt.Errorf("the page at byte %d has an impossible size", at)
+		r.page = page
+		if r.pieces == nil {
+			r.left = r.left[1:]
 		}
-		if page.hasChecksum {
-			hash := crc32.NewIEEE()
-			if _, err := io.CopyBuffer(hash, io.NewSectionReader(c.source, at+page.size, page.storedSize), buffer[:]); err != nil {
-				return err
-			}
-			if hash.Sum32() != page.checksum {
-				return fmt.Errorf("the page at byte %d does not match its checksum", at)
-			}
-			c.checksums.Add(1)
-		}
-		c.pages.Add(1)
-		unsupported = cmp.Or(unsupported, page.unsupported(column))
-		at, values = at+page.size+page.storedSize, values+page.values
 	}
-	if values != chunk.NumValues() {
-		return fmt.Errorf("the pages hold %d values where the footer counts %d", values, chunk.NumValues())
-	}
-	return unsupported
+	return r.page != nil
 }
 
-func (c *check) readHeader(at int64, buffer []byte) (header, error) {
-	if at < 0 || at >= c.dataSize {
-		return header{}, errors.New("it lies outside the data")
+// read returns a page or its next piece, or nil if it has no more to decode.
+func (r *pageReader) read(h *header) (file.Page, error) {
+	switch {
+	case h.kind == file.PageTypeDictionaryPage && r.hasDictionary:
+		return nil, errors.New("it is a second dictionary")
+	case h.kind == file.PageTypeDictionaryPage:
+		r.hasDictionary = true
+		body, err := r.chunk.body(h, &r.buffers.dictionary)
+		return file.NewDictionaryPage(body, h.entries, h.encoding), err
+	case h.values == 0: // arrow-go would stop at it
+		return nil, nil
+	case r.chunk.isReadInPieces(h):
+		return r.readPiece(h)
 	}
-	r := &compact.Reader{Data: buffer[:min(int64(len(buffer)), c.dataSize-at)]}
-	if _, err := c.source.ReadAt(r.Data, at); err != nil {
-		return header{}, err
+	body, err := r.chunk.body(h, &r.buffers.page)
+	if h.kind == file.PageTypeDataPage {
+		return file.NewDataPageV1(body, h.values, h.encoding, h.definitions, h.repetitions, int32(h.plainSize)), err
 	}
-	var h header
-	for field := range r.Fields() {
-		switch field {
-		case plainSizeField:
-			h.plainSize = int64(int32(r.Int()))
-		case storedSizeField:
-			h.storedSize = int64(int32(r.Int()))
-		case checksumField:
-			h.checksum, h.hasChecksum = uint32(r.Int()), true
-		case dataField:
-			n := readNumbers(r)
-			h.values, h.definitions, h.repetitions = int64(n[1]), parquet.Encoding(n[3]), parquet.Encoding(n[4])
-		case dataV2Field:
-			h.values = int64(readNumbers(r)[1])
-		case dictionaryField:
-			h.entries = int64(readNumbers(r)[1])
-		}
-	}
-	if errors.Is(r.Err, compact.ErrShort) && len(r.Data) == len(buffer) && len(buffer) < maxHeaderSize {
-		return c.readHeader(at, make([]byte, 4*len(buffer))) // statistics can be long
-	}
-	h.size = int64(r.At)
-	return h, r.Err
+	return file.NewDataPageV2(body, h.values, 0, 0, h.encoding, h.definitionsSize, h.repetitionsSize, int32(h.plainSize), false), err
 }
 
-// readNumbers returns a struct's first 32-bit fields, by their IDs in parquet.thrift.
-func readNumbers(r *compact.Reader) (numbers [5]int32) {
-	for field := range r.Fields() {
-		if field.Kind == compact.Int32 && field.ID > 0 && field.ID < len(numbers) {
-			numbers[field.ID] = int32(r.Int())
-		}
+func (r *pageReader) readPiece(h *header) (_ file.Page, err error) {
+	if r.pieces == nil {
+		r.pieces, err = r.chunk.openPieces(h)
 	}
-	return numbers
+	switch {
+	case err != nil:
+		return nil, err
+	case r.pieces.entries > 0:
+		return r.pieces.next(&r.buffers.page)
+	}
+	defer r.Close()
+	return nil, r.pieces.finish()
+}
+
+// codecOf returns the codec of a page's values.
+func (c *Chunk) codecOf(h *header) compress.Compression {
+	if h.uncompressed {
+		return compress.Codecs.Uncompressed
+	}
+	return c.codec
+}
+
+// storedBuffers hold a page while it is decompressed. Columns share them.
+var storedBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// body returns a page's decompressed bytes, in buffer.
+func (c *Chunk) body(h *header, buffer *[]byte) (*memory.Buffer, error) {
+	plain := resize(buffer, h.plainSize)
+	if c.codecOf(h) == compress.Codecs.Uncompressed && h.storedSize == h.plainSize {
+		return memory.NewBufferBytes(plain), c.readAt(plain, h.body)
+	}
+	shared := storedBuffers.Get().(*[]byte)
+	defer storedBuffers.Put(shared)
+	stored := resize(shared, h.storedSize)
+	if err := c.readAt(stored, h.body); err != nil {
+		return nil, err
+	}
+	levels := copy(plain, stored[:h.levelsSize()])
+	return memory.NewBufferBytes(plain), decompress(c.codecOf(h), plain[levels:], stored[levels:])
+}
+
+func (c *Chunk) readAt(buffer []byte, at int64) (err error) {
+	if len(buffer) > 0 { // an empty page may lie at the very end
+		_, err = c.data.ReadAt(buffer, at)
+	}
+	return err
+}
+
+// resize leaves some room, since a column's pages differ a little, and zstd's fast loop needs 16 bytes.
+func resize(buffer *[]byte, size int64) []byte {
+	const spare = 16
+	if int64(cap(*buffer)) < size+spare {
+		*buffer = nil // so that the old one can be collected meanwhile
+		*buffer = make([]byte, size+min(size/16, 1<<20)+spare)
+	}
+	return (*buffer)[:size]
 }

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -29,9 +29,9 @@ type Result struct {
 }
 
 type check struct {
-	source           io.ReaderAt
-	dataSize         int64
-	reader           *file.Reader
+	data             *io.SectionReader
+	footer           *pqfooter.Footer
+	columns          *schema.Schema
 	pages, checksums atomic.Int64
 }
 
@@ -53,14 +53,12 @@ func File(ctx context.Context, path string) (result Result, err error) {
 	if err := footer.CheckEmbeddedSchema(); err != nil {
 		return Result{}, err
 	}
-	if _, err := footer.Schema(); err != nil {
+	c := &check{data: io.NewSectionReader(source, 0, footer.DataSize), footer: footer}
+	if c.columns, err = footer.Schema(); err != nil {
 		return Result{}, err
 	}
-	properties := parquet.NewReaderProperties(nil)
-	properties.BufferedStreamEnabled, properties.BufferSize = true, 64<<10
-	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = math.MaxInt32, math.MaxInt32 // checkPages bounds them
-	c := &check{source: source, dataSize: footer.DataSize}
-	if c.reader, err = file.NewParquetReader(source, file.WithReadProps(properties)); err != nil {
+	// Other readers decode all of a footer, and so fail on damage in parts that we do not need.
+	if _, err := file.NewParquetReader(source); err != nil {
 		return Result{}, err
 	}
 	rows, err := c.countRows()
@@ -74,30 +72,29 @@ func File(ctx context.Context, path string) (result Result, err error) {
 	return Result{rows, c.pages.Load(), c.checksums.Load()}, err
 }
 
-func (c *check) countRows() (rows int64, err error) {
-	meta := c.reader.MetaData()
-	for i := range meta.NumRowGroups() {
-		group := meta.RowGroup(i)
-		if group.NumColumns() != meta.Schema.NumColumns() {
-			return 0, fmt.Errorf("row group %d has %d columns, and the schema %d", i+1, group.NumColumns(), meta.Schema.NumColumns())
+func (c *check) countRows() (rows int64, _ error) {
+	for group, err := range c.footer.Groups(c.columns.NumColumns()) {
+		if err != nil {
+			return 0, err
 		}
-		rows += group.NumRows()
+		rows += group.Rows
 	}
 	return rows, nil
 }
 
 func (c *check) chunks(ctx context.Context) error {
-	columns := c.reader.MetaData().Schema
 	var unsupported atomic.Pointer[error]
 	workers, running := errgroup.WithContext(ctx)
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
-	for i := 0; i < c.reader.NumRowGroups() && running.Err() == nil; i++ {
-		group := c.reader.RowGroup(i)
-		for column := 0; column < group.NumColumns() && running.Err() == nil; column++ {
+	groups := 0
+	for group := range c.footer.Groups(c.columns.NumColumns()) { // countRows has seen their errors
+		groups++
+		for i := 0; i < len(group.Chunks) && running.Err() == nil; i++ {
+			number, place, column := groups, group.Chunks[i], c.columns.Column(i)
 			workers.Go(func() error {
-				err := c.chunk(running, group, column)
+				err := c.chunk(running, place, column, group.Rows)
 				if err != nil {
-					err = fmt.Errorf("column %q, row group %d: %w", columns.Column(column).Path(), i+1, err)
+					err = fmt.Errorf("column %q, row group %d: %w", column.Path(), number, err)
 				}
 				if errors.Is(err, pqfooter.ErrUnsupported) { // the other chunks may still be damaged
 					unsupported.CompareAndSwap(nil, &err)
@@ -116,25 +113,43 @@ func (c *check) chunks(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-func (c *check) chunk(ctx context.Context, group *file.RowGroupReader, column int) (err error) {
+var pageBuffers = sync.Pool{New: func() any { return new(Buffers) }}
+
+func (c *check) chunk(ctx context.Context, place pqfooter.Chunk, column *schema.Column, expected int64) (err error) {
 	defer fault.Recover(&err, "the data cannot be decoded")
-	meta, err := group.MetaData().ColumnChunk(column)
+	chunk, err := Survey(ctx, c.data, place, column)
 	if err != nil {
 		return err
 	}
-	rows := int64(0)
-	if meta.NumValues() != 0 { // a chunk without values may have no pages and no offset
-		values, err := c.open(ctx, group, column)
-		if err != nil {
-			return err
-		}
-		defer values.Close()
-		if rows, err = decode(ctx, values, meta.NumValues()); err != nil {
-			return err
+	if err := chunk.checkEnd(place); err != nil {
+		return err
+	}
+	for _, page := range chunk.pages {
+		c.pages.Add(1)
+		if page.hasChecksum {
+			c.checksums.Add(1)
 		}
 	}
-	if rows != group.NumRows() {
-		return fmt.Errorf("found %d rows where the footer counts %d", rows, group.NumRows())
+	buffers := pageBuffers.Get().(*Buffers)
+	defer pageBuffers.Put(buffers)
+	values := chunk.Open(buffers)
+	defer values.Close()
+	rows, err := decode(ctx, values, place.Values)
+	if err == nil && rows != expected {
+		return fmt.Errorf("found %d rows where the footer counts %d", rows, expected)
+	}
+	return err
+}
+
+// checkEnd fails if the pages go on past the size in the footer, at which other readers stop.
+// They allow for the dictionary's header, which parquet-mr before 1.2.9 did not count.
+func (c *Chunk) checkEnd(place pqfooter.Chunk) error {
+	if len(c.pages) == 0 {
+		return nil
+	}
+	first, last := c.pages[0], c.pages[len(c.pages)-1]
+	if size := last.body + last.storedSize - first.body; size > place.StoredSize {
+		return fmt.Errorf("the pages take %d bytes where the footer counts %d", last.body+last.storedSize-first.at, place.StoredSize)
 	}
 	return nil
 }

@@ -2,11 +2,13 @@ package pqverify
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqwrite"
@@ -83,16 +86,13 @@ func TestTheLastByteOfEveryChunkIsChecked(t *testing.T) {
 }
 
 func TestWrongRowCounts(t *testing.T) {
-	data := sample(t, "zstd")
-	footer, _ := pqfooter.Read(bytes.NewReader(data), int64(len(data)))
 	for want, groupToo := range map[string]bool{"the footer counts 51 rows": false, "found 30 rows where the footer counts 31": true} {
-		reader, _ := file.NewParquetReader(bytes.NewReader(data))
-		meta := reader.MetaData()
-		if meta.NumRows++; groupToo {
-			meta.RowGroups[0].NumRows++
-		}
-		changed, _ := meta.Serialize(t.Context())
-		damaged := slices.Concat(data[:footer.DataSize], changed, []byte{byte(len(changed)), byte(len(changed) >> 8), 0, 0}, []byte(pqfooter.Magic))
+		damaged := withFooter(t, sample(t, "zstd"), func(meta *metadata.FileMetaData) {
+			meta.NumRows++
+			if groupToo {
+				meta.RowGroups[0].NumRows++
+			}
+		})
 		if _, err := verify(t, t.TempDir(), damaged); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -118,9 +118,8 @@ func TestRandomDamageEndsInAVerdict(t *testing.T) {
 }
 
 func TestEmptySnappyValues(t *testing.T) {
-	codec, _ := compress.GetCodec(compress.Codecs.Snappy)
-	if values, err := compress.Decode(codec, nil, nil); err != nil || len(values) != 0 {
-		t.Errorf("got %v, %v", values, err)
+	if err := decompress(compress.Codecs.Snappy, nil, nil); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -129,9 +128,46 @@ func TestACodecsOwnSizeClaimsNoMemory(t *testing.T) {
 		compress.Codecs.Snappy: "\xff\xff\xff\xff\x07\x00a",
 		compress.Codecs.Zstd:   "\x28\xb5\x2f\xfd\x80\x00\xff\xff\xff\x7f\x09\x00\x00a",
 	} {
-		codec, _ := compress.GetCodec(id)
-		if _, err := compress.Decode(codec, make([]byte, 1), []byte(claim)); err == nil || !strings.Contains(err.Error(), "size exceeds") {
+		if err := decompress(id, make([]byte, 1), []byte(claim)); err == nil || !strings.Contains(err.Error(), "size exceeds") {
 			t.Errorf("%s: got %v", id, err)
+		}
+	}
+}
+
+func TestProgramsThatImportUsKeepArrowsCodecs(t *testing.T) {
+	for _, id := range []compress.Compression{compress.Codecs.Snappy, compress.Codecs.Zstd} {
+		codec, _ := compress.GetCodec(id)
+		if owner := reflect.TypeOf(codec).PkgPath(); owner != reflect.TypeOf(id).PkgPath() {
+			t.Errorf("%s has the codec of %s", id, owner)
+		}
+	}
+}
+
+// withFooter returns a file after a change to its footer.
+func withFooter(t *testing.T, data []byte, change func(*metadata.FileMetaData)) []byte {
+	footer, _ := pqfooter.Read(bytes.NewReader(data), int64(len(data)))
+	reader, _ := file.NewParquetReader(bytes.NewReader(data))
+	change(reader.MetaData())
+	changed, _ := reader.MetaData().Serialize(t.Context())
+	return slices.Concat(data[:footer.DataSize], changed, binary.LittleEndian.AppendUint32(nil, uint32(len(changed))), []byte(pqfooter.Magic))
+}
+
+func TestTheFootersSizes(t *testing.T) {
+	for _, c := range []struct {
+		plain, stored int64
+		want          string
+	}{
+		{0, 1 << 20, "<nil>"}, // as old versions of DuckDB wrote
+		{1, 1 << 20, "impossible size"},
+		{1 << 20, 1, "where the footer counts 1"},
+	} {
+		data := withFooter(t, sample(t, "snappy"), func(meta *metadata.FileMetaData) {
+			for _, chunk := range meta.RowGroups[0].Columns {
+				chunk.MetaData.TotalUncompressedSize, chunk.MetaData.TotalCompressedSize = c.plain, c.stored
+			}
+		})
+		if _, err := verify(t, t.TempDir(), data); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
 }
