@@ -61,8 +61,7 @@ func TestNothingIsAllocatedPerValue(t *testing.T) {
 		&arrow.DictionaryType{IndexType: primitive.Int32, ValueType: text},
 	} {
 		batch := g.batch(schemaOf(arrow.Field{Name: "a", Type: dataType}), rows)
-		// arrow-go's delta encoder allocates a byte for every 32 values.
-		if n := testing.AllocsPerRun(1, func() { write(t, Options{}, batch) }); n > rows/8 {
+		if n := testing.AllocsPerRun(1, func() { write(t, Options{}, batch) }); n > rows/50 {
 			t.Errorf("%d rows of %s take %.0f allocations", rows, dataType, n)
 		}
 	}

@@ -91,13 +91,13 @@ func texts(rows int, value func(i int) (string, bool)) arrow.RecordBatch {
 
 func TestChunksOfManyPages(t *testing.T) {
 	const page, rows = maxSlabRows, 3*maxSlabRows + 100
-	plain, delta, indexed := parquet.Encodings.Plain, parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.RLEDict
+	plain, indexed := parquet.Encodings.Plain, parquet.Encodings.RLEDict
 	g := seeded(1)
 	for name, test := range map[string]struct {
 		batch arrow.RecordBatch
 		want  []parquet.Encoding // a dictionary page is PLAIN
 	}{
-		"sorted":            {integers(rows, func(i int) (int64, bool) { return int64(i), true }), []parquet.Encoding{delta}},
+		"sorted":            {integers(rows, func(i int) (int64, bool) { return int64(i), true }), []parquet.Encoding{plain}},
 		"random":            {integers(rows, func(int) (int64, bool) { return g.Int64(), true }), []parquet.Encoding{plain}},
 		"few values":        {integers(rows, func(i int) (int64, bool) { return g.Int64N(900) << 40, i%9 > 0 }), []parquet.Encoding{plain, indexed}},
 		"only NULLs":        {integers(rows, func(int) (int64, bool) { return 0, false }), []parquet.Encoding{plain}},
@@ -107,13 +107,13 @@ func TestChunksOfManyPages(t *testing.T) {
 				return g.Int64N(50) << 20, true
 			}
 			return g.Int64N(1 << 30), true
-		}), []parquet.Encoding{plain, delta, indexed}},
+		}), []parquet.Encoding{plain, indexed}},
 		"text dictionary fills up": {texts(rows, func(i int) (string, bool) {
 			return fmt.Sprintf("%030d", max(i, page)), true
 		}), []parquet.Encoding{plain, indexed}},
 		"sparse and distinct": {integers(rows, func(i int) (int64, bool) {
 			return g.Int64N(1 << 30), i%1500 == 0
-		}), []parquet.Encoding{plain, delta, indexed}},
+		}), []parquet.Encoding{plain, indexed}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			content := write(t, Options{}, test.batch)

@@ -90,9 +90,6 @@ func checkEncodings(t *testing.T, box *rig.Sandbox, paths []string) {
 	found := box.OK(`"$ROOT/.cache/spark/bin/python" -c "$@" | grep -v ' RLE$' | sort -u`, append([]string{listEncodings}, paths...)...).Stdout
 	want := "ZSTD BOOLEAN PLAIN\n"
 	for _, physical := range []string{"BYTE_ARRAY", "DOUBLE", "FIXED_LEN_BYTE_ARRAY", "FLOAT", "INT32", "INT64"} {
-		if strings.HasPrefix(physical, "INT") {
-			want += "ZSTD " + physical + " DELTA_BINARY_PACKED\n"
-		}
 		want += "ZSTD " + physical + " PLAIN\nZSTD " + physical + " RLE_DICTIONARY\n"
 	}
 	if found != want {

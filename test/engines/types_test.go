@@ -51,7 +51,7 @@ var columnTypes = []columnType{
 
 const instantFromK = "timestamp '1970-01-01' + k % 2000000000000000 * interval '1 microsecond'"
 
-// typeTable invites each encoding: a dictionary for few, deltas for rising, PLAIN for scattered.
+// typeTable invites each encoding: a dictionary for few, and PLAIN for rising and scattered.
 const typeTable = `
 CREATE TABLE %[1]s AS SELECT
   n,

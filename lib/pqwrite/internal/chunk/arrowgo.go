@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
-// Values are packed by the encoders of arrow-go's typed column writers. Each encoder is taken
+// Indices are packed by the encoder of one of arrow-go's column writers. Each encoder is taken
 // from its writer once and then serves any column, so that no chunk pays for setting one up.
 
 // noPages satisfies a column writer that is never asked for a page.
@@ -21,26 +21,11 @@ type noPages struct{ file.PageWriter }
 
 func (noPages) HasCompressor() bool { return false }
 
-func columnWriter(physical parquet.Type, encoding parquet.WriterProperty, dictionary bool) file.ColumnChunkWriter {
-	properties := parquet.NewWriterProperties(encoding, parquet.WithDictionaryDefault(dictionary), parquet.WithStats(false))
-	leaf := schema.MustPrimitive(schema.NewPrimitiveNode("values", parquet.Repetitions.Required, physical, -1, -1))
+func newIndexEncoder() indexEncoder {
+	properties := parquet.NewWriterProperties(parquet.WithDictionaryDefault(true), parquet.WithStats(false))
+	leaf := schema.NewInt32Node("values", parquet.Repetitions.Required, -1)
 	meta := metadata.NewColumnChunkMetaDataBuilder(properties, schema.NewColumn(leaf, 0, 0))
-	return file.NewColumnChunkWriter(meta, noPages{}, properties)
-}
-
-// deltaEncoder returns a function that appends values in DELTA_BINARY_PACKED.
-func deltaEncoder[T int32 | int64]() func(dst []byte, values []T) ([]byte, error) {
-	encoder := columnWriter(parquet.GetColumnType[T](), parquet.WithEncoding(parquet.Encodings.DeltaBinaryPacked), false).CurrentEncoder()
-	typed := encoder.(interface{ Put([]T) })
-	return func(dst []byte, values []T) ([]byte, error) {
-		typed.Put(values)
-		packed, err := encoder.FlushValues()
-		if err != nil {
-			return nil, err
-		}
-		defer packed.Release()
-		return append(dst, packed.Bytes()...), nil
-	}
+	return file.NewColumnChunkWriter(meta, noPages{}, properties).CurrentEncoder().(indexEncoder)
 }
 
 // indexEncoder is the part of arrow-go's dictionary encoder that packs ready indices.
@@ -60,7 +45,7 @@ func appendIndices(dst []byte, indices []int32, entries int) ([]byte, error) {
 	width := bits.Len(uint(entries - 1))
 	encoder, ok := indexEncoders[width].get()
 	if !ok {
-		encoder = columnWriter(parquet.Types.Int32, parquet.WithEncoding(parquet.Encodings.Plain), true).CurrentEncoder().(indexEncoder)
+		encoder = newIndexEncoder()
 	}
 	defer indexEncoders[width].put(encoder)
 	if err := growTo(encoder, entries); err != nil {

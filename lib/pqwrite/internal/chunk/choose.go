@@ -2,22 +2,17 @@ package chunk
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 
 	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
 )
 
-// The choice is among PLAIN, a dictionary and, for integers, DELTA_BINARY_PACKED. Those are
-// what pyarrow, Polars, DuckDB and Spark all read; Spark's vectorized reader has no BYTE_STREAM_SPLIT.
+// The choice is between PLAIN and a dictionary, which every reader knows. fastparquet and nanoparquet
+// silently misread DELTA_BINARY_PACKED, and Spark's vectorized reader has no BYTE_STREAM_SPLIT.
 
 const (
-	// smallBits is the cost per value up to which no dictionary is tried. Sorted keys and
-	// dates fall below it.
-	smallBits = 4
 	// A dictionary is judged on each page from a chunk's minSample-th value until it has seen maxSample.
 	minSample, maxSample = 64, 4096
 	// plainShare is the part of PLAIN values that is expected to remain after compression.
@@ -28,20 +23,20 @@ const (
 // encodingFor returns the encoding of the page b. For a dictionary it leaves the indices in e.
 // A chunk uses a dictionary from its first page or never, which is all that some readers handle.
 func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parquet.Encoding {
-	direct, directBits := c.directEncoding(b)
-	if c.values == 0 && directBits > smallBits {
+	if c.values == 0 && b.Count > 0 && c.column.PhysicalType() != parquet.Types.Boolean {
 		e.probe.reset(c.layout, b.Count)
 		c.dictionary, c.indexed = &e.probe, true
 	}
 	if !c.indexed {
-		return direct
+		return parquet.Encodings.Plain
 	}
 	known, indices := c.dictionary.count, e.indicesFor(b.Count)
 	c.indexed = c.dictionary.index(indices, b.Values)
 	// A sparse column shows what it is like only over several pages.
 	tooEarly := b.Count == 0 || (c.values+b.Count < minSample && pagesToCome > 1)
 	if c.indexed && c.values < maxSample && !tooEarly {
-		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < directBits
+		plainBits := plainShare * 8 * float64(len(b.Values)) / float64(b.Count)
+		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < plainBits
 	}
 	if c.values == 0 {
 		c.dictionary = nil
@@ -52,46 +47,7 @@ func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parqu
 	if c.indexed {
 		return parquet.Encodings.RLEDict
 	}
-	return direct
-}
-
-// directEncoding returns the best encoding of b without a dictionary, and its bits per value.
-func (c *Column) directEncoding(b *shred.Buffer) (parquet.Encoding, float64) {
-	if b.Count == 0 || c.column.PhysicalType() == parquet.Types.Boolean {
-		return parquet.Encodings.Plain, 0
-	}
-	plainBits, deltaBits := plainShare*8*float64(len(b.Values))/float64(b.Count), math.Inf(1)
-	switch c.column.PhysicalType() {
-	case parquet.Types.Int32:
-		deltaBits = sampleDeltaBits(arrow.GetData[int32](b.Values))
-	case parquet.Types.Int64:
-		deltaBits = sampleDeltaBits(arrow.GetData[int64](b.Values))
-	}
-	if deltaBits < plainBits {
-		return parquet.Encodings.DeltaBinaryPacked, deltaBits
-	}
-	return parquet.Encodings.Plain, plainBits
-}
-
-// sampleDeltaBits estimates the bits per value under DELTA_BINARY_PACKED, which packs each
-// 32 differences to the width of their range.
-func sampleDeltaBits[T int32 | int64](values []T) float64 {
-	const block, samples = 32, 32
-	total, blocks := 0, 0
-	for at := 0; at+block < len(values); at += max(block, len(values)/samples) {
-		lowest := values[at+1] - values[at]
-		highest := lowest
-		for i := at + 1; i < at+block; i++ {
-			delta := values[i+1] - values[i]
-			lowest, highest = min(lowest, delta), max(highest, delta)
-		}
-		total += bits.Len64(uint64(int64(highest) - int64(lowest)))
-		blocks++
-	}
-	if blocks == 0 {
-		return math.Inf(1)
-	}
-	return float64(total) / float64(blocks)
+	return parquet.Encodings.Plain
 }
 
 // dictionaryBits estimates the bits per value of the rest of a chunk from one page, before which

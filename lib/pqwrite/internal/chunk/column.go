@@ -9,7 +9,6 @@ import (
 	"io"
 	"sort"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -63,10 +62,6 @@ func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	switch {
 	case encoding == parquet.Encodings.RLEDict:
 		body, err = appendIndices(body, e.indices, c.dictionary.count)
-	case encoding == parquet.Encodings.DeltaBinaryPacked && c.layout == 4:
-		body, err = e.delta32(body, arrow.GetData[int32](b.Values))
-	case encoding == parquet.Encodings.DeltaBinaryPacked:
-		body, err = e.delta64(body, arrow.GetData[int64](b.Values))
 	case c.column.PhysicalType() == parquet.Types.Boolean:
 		body = appendBools(body, b.Values)
 	default:

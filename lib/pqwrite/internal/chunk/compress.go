@@ -15,7 +15,7 @@ const (
 	// minTrialBytes is the smallest page that tells how the next ones will compress.
 	minTrialBytes = 256
 	// Pages are stored as they are if zstd leaves more than this share of them. Packed
-	// deltas and indices mostly are, which makes the benchmark tables up to 3% larger.
+	// indices mostly are, which makes the benchmark tables up to 3% larger.
 	storedShare = 0.85
 	// Text is only Huffman-coded if that is within this factor of what zstd leaves. That makes
 	// bench.text 26% larger for a third of the CPU. Repetitive text, such as JSON, keeps the search.

@@ -15,8 +15,6 @@ type encoder struct {
 	body    []byte
 	indices []int32
 	probe   dictionary // tries a chunk's first page
-	delta32 func([]byte, []int32) ([]byte, error)
-	delta64 func([]byte, []int64) ([]byte, error)
 }
 
 var encoders pool[*encoder]
@@ -25,7 +23,7 @@ func getEncoder() *encoder {
 	if e, ok := encoders.get(); ok {
 		return e
 	}
-	return &encoder{delta32: deltaEncoder[int32](), delta64: deltaEncoder[int64]()}
+	return new(encoder)
 }
 
 func putEncoder(e *encoder) {
