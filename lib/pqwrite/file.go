@@ -34,18 +34,22 @@ type file struct {
 	columns []*chunk.Column
 	workers int
 
+	// open is nil for each column whose type is known. If any is not, the table passes through spool.
+	open  []*openColumn
+	spool *spool
+
 	groupRows     int // a row group ends at each multiple of this
 	rows, written int64
 }
 
 // output counts the bytes that it passes on.
 type output struct {
-	*bufio.Writer
-	size atomic.Int64
+	buffer *bufio.Writer
+	size   atomic.Int64
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	n, err := o.Writer.Write(p)
+	n, err := o.buffer.Write(p)
 	o.size.Add(int64(n))
 	return n, err
 }
@@ -63,7 +67,8 @@ func newFile(w io.Writer, shredder *shred.Shredder, opts Options, groupRows int)
 	for i := range f.schema.NumColumns() {
 		f.columns = append(f.columns, chunk.NewColumn(f.schema.Column(i), f.store))
 	}
-	f.out.Writer = bufio.NewWriterSize(w, 64<<10)
+	f.open = make([]*openColumn, len(f.columns))
+	f.out.buffer = bufio.NewWriterSize(w, 64<<10)
 	_, err = f.out.Write([]byte(magic))
 	return f, err
 }
@@ -78,9 +83,16 @@ func (f *file) addSlab(s *slab, last bool) (err error) {
 		pagesToCome = max(1, min(rowsToCome/s.rows, 2*rowGroupBytes/(s.weight+1)))
 	}
 	err = f.eachColumn(func(i int) error {
+		if f.open[i] != nil {
+			f.open[i].measure(&s.columns[i])
+			return nil
+		}
 		defer s.columns[i].Reset()
 		return f.columns[i].AddPage(&s.columns[i], pagesToCome)
 	})
+	if err == nil && f.spool != nil {
+		err = f.spoolSlab(s, pagesToCome)
+	}
 	if err != nil {
 		return err
 	}
@@ -89,11 +101,14 @@ func (f *file) addSlab(s *slab, last bool) (err error) {
 	s.rows, s.weight = 0, 0
 
 	size := 0
-	for _, column := range f.columns {
+	for i, column := range f.columns {
 		size += column.Size()
+		if f.open[i] != nil {
+			size += f.open[i].groupBytes
+		}
 	}
 	if full || size >= rowGroupBytes {
-		return f.writeRowGroup()
+		return f.endRowGroup()
 	}
 	return nil
 }
@@ -117,23 +132,54 @@ func (f *file) eachColumn(work func(i int) error) error {
 	return cmp.Or(worker(), others.Wait())
 }
 
-func (f *file) writeRowGroup() error {
+func (f *file) endRowGroup() error {
+	defer f.store.Release()
+	if err := f.finishChunks(); err != nil {
+		return err
+	}
+	rows := f.rows - f.written
+	f.written = f.rows
+	if f.spool != nil {
+		return f.spoolRowGroup(rows)
+	}
+	return f.writeRowGroup(rows, f.writeChunk)
+}
+
+func (f *file) finishChunks() error {
 	err := f.eachColumn(func(i int) error {
 		f.columns[i].Finish()
 		return nil
 	})
-	if err := cmp.Or(err, f.store.Wait()); err != nil {
-		return err
-	}
-	defer f.store.Release()
-	group := f.footer.startRowGroup(int(f.rows - f.written))
-	for _, column := range f.columns {
-		if err := column.WriteTo(&f.out, f.out.size.Load(), group.NextColumnChunk()); err != nil {
+	return cmp.Or(err, f.store.Wait())
+}
+
+// writeRowGroup has writeChunk write each column in turn, and adds them to the footer.
+func (f *file) writeRowGroup(rows int64, writeChunk func(i int) (chunk.Summary, error)) error {
+	group := f.footer.startRowGroup(int(rows))
+	for i := range f.columns {
+		offset := f.out.size.Load()
+		summary, err := writeChunk(i)
+		if err != nil {
+			return err
+		}
+		if err := summary.Describe(group.NextColumnChunk(), offset); err != nil {
 			return err
 		}
 	}
-	f.written = f.rows
 	return f.footer.endRowGroup(group)
+}
+
+func (f *file) writeChunk(i int) (chunk.Summary, error) {
+	summary := f.columns[i].Summary()
+	return summary, f.columns[i].Flush(&f.out)
+}
+
+// release gives up the memory and the disk space of a file that is complete or lost.
+func (f *file) release() {
+	f.store.Release()
+	if f.spool != nil {
+		f.spool.scratch.Discard()
+	}
 }
 
 // finish writes the last slab, which may be empty, and the footer.
@@ -145,12 +191,17 @@ func (f *file) finish(last *slab) (err error) {
 		}
 	}
 	if f.rows > f.written {
-		if err := f.writeRowGroup(); err != nil {
+		if err := f.endRowGroup(); err != nil {
+			return err
+		}
+	}
+	if f.spool != nil {
+		if err := f.unspool(last); err != nil {
 			return err
 		}
 	}
 	if err := f.footer.writeTo(&f.out, f.rows); err != nil {
 		return err
 	}
-	return f.out.Flush()
+	return f.out.buffer.Flush()
 }

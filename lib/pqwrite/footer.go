@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
 
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
 )
@@ -23,31 +24,43 @@ import (
 // footer collects a file's metadata. It keeps finished row groups serialised, at about 90
 // bytes a chunk, since a wide table has very many.
 type footer struct {
+	codec     compress.Compression
 	builder   *metadata.FileMetaDataBuilder
 	fields    []arrow.Field // as readers will see them
-	pairs     metadata.KeyValueMetadata
+	facts     arrow.Metadata
 	rowGroups [][]byte
 }
 
 func newFooter(stored *schema.Schema, readAs *arrow.Schema, codec compress.Compression) (*footer, error) {
-	// Readers trust statistics only from a writer that reads "name version 1.2.3".
-	properties := parquet.NewWriterProperties(parquet.WithCompression(codec), parquet.WithCreatedBy("pqpipe with "+parquet.DefaultCreatedBy))
-	f := &footer{builder: metadata.NewFileMetadataBuilder(stored, properties, nil), fields: readAs.Fields()}
+	f := &footer{codec: codec}
+	f.setSchema(stored, readAs.Fields())
 	return f, f.setMetadata(readAs.Metadata())
+}
+
+// setSchema must precede the first row group.
+func (f *footer) setSchema(stored *schema.Schema, fields []arrow.Field) {
+	// Readers trust statistics only from a writer that reads "name version 1.2.3".
+	properties := parquet.NewWriterProperties(parquet.WithCompression(f.codec), parquet.WithCreatedBy(pqfooter.CreatedByUs+parquet.DefaultCreatedBy))
+	f.builder, f.fields = metadata.NewFileMetadataBuilder(stored, properties, nil), fields
 }
 
 // setMetadata makes facts the footer's keys, and those of the embedded schema.
 func (f *footer) setMetadata(facts arrow.Metadata) error {
-	f.pairs = nil
-	for i, key := range facts.Keys() {
+	f.facts = facts
+	_, err := f.pairs()
+	return err
+}
+
+func (f *footer) pairs() (pairs metadata.KeyValueMetadata, _ error) {
+	for i, key := range f.facts.Keys() {
 		if key == arrowschema.Key {
 			continue // it describes the file that the rows came from
 		}
-		if f.pairs.Append(key, facts.Values()[i]) != nil {
-			return fmt.Errorf("the table's metadata under the key %q is not UTF-8 text", key)
+		if pairs.Append(key, f.facts.Values()[i]) != nil {
+			return nil, fmt.Errorf("the table's metadata under the key %q is not UTF-8 text", key)
 		}
 	}
-	return f.pairs.Append(arrowschema.Key, arrowschema.Encode(arrow.NewSchema(f.fields, &facts)))
+	return pairs, nil
 }
 
 func (f *footer) startRowGroup(rows int) *metadata.RowGroupMetaDataBuilder {
@@ -100,7 +113,11 @@ func (f *footer) writeTo(w io.Writer, rows int64) error {
 		return err
 	}
 	meta.NumRows = rows
-	meta.FileMetaData.KeyValueMetadata = f.pairs
+	pairs, _ := f.pairs() // setMetadata has checked them
+	if err := pairs.Append(arrowschema.Key, arrowschema.Encode(arrow.NewSchema(f.fields, &f.facts))); err != nil {
+		return err
+	}
+	meta.FileMetaData.KeyValueMetadata = pairs
 	addLegacyTimes(meta)
 	encoded, err := serialize(meta)
 	if err != nil {

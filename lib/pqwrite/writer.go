@@ -177,7 +177,7 @@ func (w *Writer) Abort() {
 
 func (w *Writer) stop() {
 	_ = w.wait() // the file is already lost, or complete
-	w.file.store.Release()
+	w.file.release()
 	w.filling, w.encoding = nil, nil
 }
 

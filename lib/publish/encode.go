@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/numerics"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqwrite"
@@ -19,7 +21,7 @@ import (
 // fill writes a table to a draft, and reads its footer back: no file may be
 // replaced by one that is past our own readers' limits.
 func (p *publisher) fill(table *stream.Table, draft *atomicfile.File) (int64, error) {
-	size, err := p.encode(table, draft)
+	size, err := p.encodeVia(draft.Folder(), table, draft)
 	if err != nil {
 		return 0, err
 	}
@@ -31,11 +33,20 @@ func (p *publisher) fill(table *stream.Table, draft *atomicfile.File) (int64, er
 
 // encode writes a whole table to out, or fails before the footer.
 func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err error) {
+	return p.encodeVia(os.TempDir(), table, out)
+}
+
+// encodeVia is encode with the folder in which a table waits for the types of its numerics.
+func (p *publisher) encodeVia(folder string, table *stream.Table, out io.Writer) (size int64, err error) {
 	writer, err := pqwrite.NewWriter(out, table.Schema, p.options)
 	if err != nil {
 		return 0, err
 	}
 	defer writer.Abort()
+	columns := numerics.Find(table.Schema)
+	if err := writer.StoreAsDecimals(p.ctx, columns, folder); err != nil {
+		return 0, err
+	}
 	for {
 		batch, err := table.Next()
 		if errors.Is(err, io.EOF) {
@@ -52,8 +63,13 @@ func (p *publisher) encode(table *stream.Table, out io.Writer) (size int64, err 
 	if err := writer.SetMetadata(storedMetadata(table.Schema)); err != nil {
 		return 0, err
 	}
-	err = writer.Close()
-	return writer.Size(), err
+	if err := writer.Close(); err != nil {
+		return 0, err
+	}
+	if note := numerics.Explain(columns); note != "" {
+		p.reporter.Notef("%s: %s", cmp.Or(table.Facts.Name.String(), "output"), note)
+	}
+	return writer.Size(), nil
 }
 
 // streamOnlyKeys describe a table's passage through a pipe, and no file holds them.

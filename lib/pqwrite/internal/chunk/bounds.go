@@ -156,7 +156,5 @@ func (b *byteBounds) less(x, y []byte) bool {
 }
 
 func (b *byteBounds) result() (lowest, highest []byte, ok bool) {
-	// Thrift leaves out a nil value, but the empty string is a bound like any other.
-	return append([]byte{}, b.lowest...), append([]byte{}, b.highest...),
-		b.any && len(b.lowest) <= maxBoundBytes && len(b.highest) <= maxBoundBytes
+	return b.lowest, b.highest, b.any && len(b.lowest) <= maxBoundBytes && len(b.highest) <= maxBoundBytes
 }

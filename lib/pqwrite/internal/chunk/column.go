@@ -7,10 +7,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"sort"
 
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
@@ -112,7 +110,7 @@ func (c *Column) Size() int {
 	return c.encodedBytes + c.dictionary.size()
 }
 
-// Finish completes the chunk. Wait for the Store before WriteTo.
+// Finish completes the chunk. Wait for the Store before Summary and Flush.
 func (c *Column) Finish() {
 	c.sealWaiting()
 	if c.dictionary == nil {
@@ -124,58 +122,22 @@ func (c *Column) Finish() {
 	c.seal(c.dictionaryPage, &d.values)
 }
 
-// WriteTo writes the finished chunk, which starts at offset in the file, describes it in
-// meta, and makes c ready for the next one.
-func (c *Column) WriteTo(w io.Writer, offset int64, meta *metadata.ColumnChunkMetaDataBuilder) error {
-	info := metadata.ChunkMetaInfo{NumValues: int64(c.slots), IndexPageOffset: -1, DataPageOffset: offset}
-	used := metadata.EncodingStats{DataEncodingStats: map[parquet.Encoding]int32{}}
-	pages := c.pages
-	if c.dictionaryPage != nil {
-		pages = append([]*page{c.dictionaryPage}, pages...)
+func (c *Column) allPages() []*page {
+	if c.dictionaryPage == nil {
+		return c.pages
 	}
-	for _, p := range pages {
+	return append([]*page{c.dictionaryPage}, c.pages...)
+}
+
+// Flush writes the finished chunk, and makes c ready for the next one.
+func (c *Column) Flush(w io.Writer) error {
+	for _, p := range c.allPages() {
 		for _, piece := range p.pieces {
 			if _, err := w.Write(piece); err != nil {
 				return err
 			}
-			info.CompressedSize += int64(len(piece))
-		}
-		info.UncompressedSize += int64(p.uncompressed)
-		if p.dictionary {
-			info.DictPageOffset, info.DataPageOffset = offset, offset+info.CompressedSize
-			used.DictEncodingStats = map[parquet.Encoding]int32{p.encoding: 1}
-		} else {
-			used.DataEncodingStats[p.encoding]++
 		}
 	}
-	c.setStatistics(meta)
-	// Told of a dictionary, arrow-go lists its own encodings. Told of a fallback, it lists ours and PLAIN.
-	if err := meta.Finish(info, false, c.dictionaryPage != nil, used); err != nil {
-		return err
-	}
-	sortEncodingStats(meta)
 	*c = Column{column: c.column, layout: c.layout, store: c.store, bounds: boundsFor(c.column), spare: c.dictionary, trials: c.trials}
 	return nil
-}
-
-func (c *Column) setStatistics(meta *metadata.ColumnChunkMetaDataBuilder) {
-	stats := metadata.EncodedStatistics{HasNullCount: true, NullCount: int64(c.slots - c.values)}
-	if lowest, highest, ok := c.bounds.result(); ok {
-		stats.SetMin(lowest).SetMax(highest)
-	}
-	meta.SetStats(stats)
-	if _, ok := c.bounds.(nanCounter); ok {
-		meta.Contents().MetaData.Statistics.NanCount = new(c.nans) // required, and unknown to arrow-go's builder
-	}
-}
-
-// sortEncodingStats undoes the order of a map, so that equal tables give equal files.
-func sortEncodingStats(meta *metadata.ColumnChunkMetaDataBuilder) {
-	stats := meta.Contents().MetaData.EncodingStats
-	sort.Slice(stats, func(i, j int) bool {
-		if stats[i].PageType != stats[j].PageType {
-			return stats[i].PageType > stats[j].PageType
-		}
-		return stats[i].Encoding < stats[j].Encoding
-	})
 }

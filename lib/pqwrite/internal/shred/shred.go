@@ -46,6 +46,9 @@ func New(source *arrow.Schema) (*Shredder, error) {
 	}, nil
 }
 
+// FirstColumn returns the position of a field's first Parquet column.
+func (s *Shredder) FirstColumn(field int) int { return s.roots[field].first }
+
 // Bind makes batch the one that Fit and Append read. They may panic if its buffers
 // contradict each other, as in a damaged stream.
 func (s *Shredder) Bind(batch arrow.RecordBatch) error {

@@ -1,0 +1,195 @@
+package pqwrite
+
+import (
+	"context"
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/pqpipe/pqpipe/lib/numerics"
+	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/chunk"
+	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
+)
+
+// openColumn is a column of numbers in text, whose type is chosen after the last row.
+type openColumn struct {
+	*numerics.Column
+	groupBytes int    // of its values in the row group so far
+	spare      []byte // for the next page of decimals
+}
+
+// StoreAsDecimals has each of the columns stored as a decimal if all its values fit one,
+// which they tell after Close. Call it before the first Write.
+//
+// Nothing is then written before Close. The table waits in a temporary file in folder,
+// with all other columns encoded and compressed, so that they need only be copied.
+// That takes a while, so Close gives up when ctx ends.
+func (w *Writer) StoreAsDecimals(ctx context.Context, columns []*numerics.Column, folder string) (err error) {
+	if len(columns) == 0 {
+		return nil
+	}
+	if w.file.spool, err = newSpool(ctx, folder); err != nil {
+		return err
+	}
+	for _, column := range columns {
+		w.file.open[w.shredder.FirstColumn(column.Field)] = &openColumn{Column: column}
+	}
+	return nil
+}
+
+func eachText(b *shred.Buffer) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := b.Values; len(rest) > 0; {
+			end := 4 + int(binary.LittleEndian.Uint32(rest))
+			if !yield(rest[4:end]) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+func (c *openColumn) measure(b *shred.Buffer) {
+	c.groupBytes += len(b.Values) + b.Slots/8
+	for text := range eachText(b) {
+		c.Include(text)
+	}
+}
+
+// convert replaces the texts in b by decimals, as Parquet stores those of 38 digits.
+func (c *openColumn) convert(b *shred.Buffer) {
+	scale := int(c.Decimal().Scale)
+	values := slices.Grow(c.spare[:0], b.Count*arrow.Decimal128SizeBytes)
+	for text := range eachText(b) {
+		value := numerics.Unscaled(text, scale)
+		values = binary.BigEndian.AppendUint64(values, uint64(value.HighBits()))
+		values = binary.BigEndian.AppendUint64(values, value.LowBits())
+	}
+	b.Values, c.spare = values, b.Values
+}
+
+// spoolSlab puts aside the open columns of s, and empties them.
+func (f *file) spoolSlab(s *slab, pagesToCome int) error {
+	if err := f.spool.put(step{PagesToCome: pagesToCome}); err != nil {
+		return err
+	}
+	for i, column := range f.open {
+		if column == nil {
+			continue
+		}
+		if err := f.spool.put(&s.columns[i]); err != nil {
+			return err
+		}
+		s.columns[i].Reset()
+	}
+	return nil
+}
+
+// spoolRowGroup puts aside the finished chunks of the other columns.
+func (f *file) spoolRowGroup(rows int64) error {
+	if err := f.spool.put(step{GroupRows: rows}); err != nil {
+		return err
+	}
+	for i, column := range f.open {
+		if column != nil {
+			column.groupBytes = 0
+		} else if err := f.spool.putChunk(f.columns[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settleTypes gives each open column its final type.
+func (f *file) settleTypes() error {
+	fields := slices.Clone(f.footer.fields)
+	for _, column := range f.open {
+		if column != nil && column.Fits() {
+			fields[column.Field].Type = withValues(fields[column.Field].Type, column.Decimal())
+		}
+	}
+	settled, err := shred.New(arrow.NewSchema(fields, nil))
+	if err != nil {
+		return err
+	}
+	f.schema = settled.Parquet
+	for i := range f.columns {
+		f.columns[i] = chunk.NewColumn(f.schema.Column(i), f.store)
+	}
+	f.footer.setSchema(settled.Parquet, fields)
+	return nil
+}
+
+// withValues returns the type that has values where t, or the list t, has text.
+func withValues(t, values arrow.DataType) arrow.DataType {
+	list, ok := t.(*arrow.ListType)
+	if !ok {
+		return values
+	}
+	element := list.ElemField()
+	element.Type = values
+	return arrow.ListOfField(element)
+}
+
+// unspool writes the row groups that were put aside. It uses the memory of the empty slab s.
+func (f *file) unspool(s *slab) error {
+	if err := f.settleTypes(); err != nil {
+		return err
+	}
+	from, err := f.spool.rewind()
+	if err != nil {
+		return err
+	}
+	for f.spool.ctx.Err() == nil {
+		next, ok, err := from.nextStep()
+		switch {
+		case !ok:
+			return err
+		case next.GroupRows > 0:
+			err = f.unspoolRowGroup(from, next.GroupRows)
+		default:
+			err = f.unspoolSlab(from, s, next.PagesToCome)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return context.Cause(f.spool.ctx)
+}
+
+func (f *file) unspoolSlab(from *spoolReader, s *slab, pagesToCome int) error {
+	for i, column := range f.open {
+		if column == nil {
+			continue
+		}
+		if err := from.nextPage(&s.columns[i]); err != nil {
+			return err
+		}
+	}
+	return f.eachColumn(func(i int) error {
+		column, page := f.open[i], &s.columns[i]
+		if column == nil {
+			return nil
+		}
+		defer page.Reset()
+		if column.Fits() {
+			column.convert(page)
+		}
+		return f.columns[i].AddPage(page, pagesToCome)
+	})
+}
+
+func (f *file) unspoolRowGroup(from *spoolReader, rows int64) error {
+	defer f.store.Release()
+	if err := f.finishChunks(); err != nil {
+		return err
+	}
+	return f.writeRowGroup(rows, func(i int) (chunk.Summary, error) {
+		if f.open[i] == nil {
+			return from.copyChunk(&f.out)
+		}
+		return f.writeChunk(i)
+	})
+}
