@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -157,22 +156,9 @@ func (t *table) recordedType(source catalog.Column, target coltype.Type) string 
 }
 
 func (e *Exporter) noteConversions(t *table, nulled []int64) {
-	var unbounded []string
 	for i, column := range t.columns {
-		_, cast := t.rules.Types[column.Name]
-		if _, _, decimal := column.Target.Decimal(); column.Target.Kind == coltype.Numeric && !decimal && !cast && t.rules.Numeric == "decimal" {
-			unbounded = append(unbounded, column.Name)
-		}
 		if nulled[i] > 0 {
 			e.reporter.Notef("%s: column %s: %d values that did not fit became NULL", title(t.Plan), column.Name, nulled[i])
 		}
-	}
-	const mostNamed = 5
-	if extra := len(unbounded) - mostNamed; extra > 0 {
-		unbounded = append(unbounded[:mostNamed], fmt.Sprint("and ", extra, " more"))
-	}
-	if len(unbounded) > 0 {
-		e.reporter.Notef("%s: numeric columns that no decimal can hold are kept as exact text (%s); "+
-			"for numbers, use --numeric float64 or --type COLUMN='numeric(p,s)'", title(t.Plan), strings.Join(unbounded, ", "))
 	}
 }

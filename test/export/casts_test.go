@@ -188,7 +188,7 @@ func TestNumericModes(t *testing.T) {
 	box := sandbox(t, `CREATE TABLE t AS SELECT 1.50::numeric(5,2) a, 2.5::numeric b, 3::money c, '{4.0}'::numeric(3,1)[] d, 5.5::numeric(3,1) e`)
 	for _, wire := range wires {
 		for mode, want := range map[string]string{
-			"decimal": "DECIMAL(5,2),VARCHAR,DECIMAL(19,2),DECIMAL(3,1)[],FLOAT,1.50,2.5,3.00,[4.0],5.5",
+			"decimal": "DECIMAL(5,2),DECIMAL(38,9),DECIMAL(19,2),DECIMAL(3,1)[],FLOAT,1.50,2.500000000,3.00,[4.0],5.5",
 			"float64": "DOUBLE,DOUBLE,DOUBLE,DOUBLE[],FLOAT,1.5,2.5,3.0,[4.0],5.5",
 			"text":    "VARCHAR,VARCHAR,VARCHAR,VARCHAR[],FLOAT,1.50,2.5,3.00,[4.0],5.5",
 		} {

@@ -100,7 +100,7 @@ func numbered(format string, count int) string {
 
 func TestManyBatchesAndRowGroups(t *testing.T) {
 	box := rig.New(t)
-	box.DB.Exec(t, `CREATE TABLE t AS SELECT i, CASE WHEN i % 7 > 0 THEN (i / 8.0)::numeric(12,3) END AS n,
+	box.DB.Exec(t, `CREATE TABLE t AS SELECT i, CASE WHEN i % 7 > 0 THEN i / 8.0 END::numeric(12,3) AS n,
 		CASE WHEN i % 9000 = 0 THEN repeat(md5(i::text), 50000) WHEN i % 3 = 0 THEN i::text END AS s,
 		CASE WHEN i % 5 > 0 THEN array_fill(i, ARRAY[CASE WHEN i % 20000 = 1 THEN 200000 ELSE i % 4 END]) END AS a
 		FROM generate_series(1, 90000) i`)
