@@ -37,6 +37,8 @@ func main() {
 			return run.Prune(ctx, f.Prune.Selections, f.Prune.Keep, f.Prune.DryRun)
 		case "verify":
 			return run.Verify(ctx, f.Verify.Selection, f.Verify.Archive)
+		case "rewrite":
+			return run.Rewrite(ctx, f.Rewrite.Selections, f.Rewrite.DryRun)
 		case "sql":
 			return duckview.Script(ctx, os.Stdout, repository, f.SQL.Selection, call.Reporter)
 		case "dbt":

@@ -81,6 +81,10 @@ type Pqrepo struct {
 		SomeFiles
 		Archive bool `help:"Verify the archives."`
 	} `cmd:"" help:"Read every page, and print the paths of damaged files."`
+	Rewrite struct {
+		Selections []string `arg:"" optional:"" name:"schema|table" help:"Schemas or tables, each with its archives, or paths (default: all)."`
+		DryRun     bool     `help:"Print what would be rewritten, and change nothing."`
+	} `cmd:"" help:"Rewrite the files of earlier releases that some readers misread, without a download."`
 	SQL SomeFiles `cmd:"" name:"sql" help:"Print the SQL that makes each file a view in DuckDB."`
 	Dbt struct {
 		Dir string `arg:"" help:"The project's folder."`

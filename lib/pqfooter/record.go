@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// writtenByUs reports whether pqpipe encoded the rows.
-func (f *Footer) writtenByUs() bool { return strings.HasPrefix(f.CreatedBy, "pqpipe ") }
+// WrittenByUs reports whether pqpipe encoded the rows.
+func (f *Footer) WrittenByUs() bool { return strings.HasPrefix(f.CreatedBy, CreatedByUs) }
 
 // Layout is a digest of the row groups: where each page lies, its size and its
 // statistics. A change of the footer's keys leaves it as it is.
@@ -21,7 +21,7 @@ func (f *Footer) Layout() string {
 // IsEdited reports whether another program has written the rows and kept our
 // keys, as pyarrow does. An adopted file's mark is its Layout at the time.
 func (f *Footer) IsEdited() bool {
-	return f.Facts.Recipe != "" && !f.writtenByUs() && f.Facts.Adopted != f.Layout()
+	return f.Facts.Recipe != "" && !f.WrittenByUs() && f.Facts.Adopted != f.Layout()
 }
 
 // WithAll is With for several keys.

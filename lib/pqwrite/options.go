@@ -53,3 +53,13 @@ func (o Options) Validate() error {
 	}
 	return nil
 }
+
+// CompressionName returns the Options.Compression that gives a codec, or "" if none does.
+func CompressionName(id compress.Compression) string {
+	for name, c := range codecs {
+		if c.id == id {
+			return name
+		}
+	}
+	return ""
+}
