@@ -95,8 +95,7 @@ func (s *Server) attempt(ctx context.Context, user string, password Password, pr
 	case ctx.Err() != nil:
 		return nil, g.used, context.Cause(ctx)
 	}
-	// On WRDS the lost answer may have been a rejection, and a few of those lock the account.
-	risky := s.wrds && g.sent && !proven
+	risky := s.wrds && g.sent && !proven // nothing has shown that the password is right
 	err = s.explain(cause, user, password, g.sent)
 	return nil, g.used, retry.If(!IsRejected(err) && !risky && (proven || s.expected.Load() || isInterruption(cause)), err)
 }

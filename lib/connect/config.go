@@ -75,7 +75,7 @@ func (t target) config(program string) (*pgconn.Config, error) {
 		}
 		config.LookupFunc = func(context.Context, string) ([]string, error) { return []string{address}, nil }
 	}
-	return config, nil
+	return config, t.limitTLSVersions(config)
 }
 
 // dialer notices a dead link after 90 seconds: by keepalive probes while we

@@ -70,9 +70,17 @@ func Resolve(c flags.Connection, reporter *report.Reporter) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.wrds = c.WRDS || s.target.guardWRDS()
+	s.wrds = c.WRDS || wrdsHostPattern.MatchString(s.target.params["host"])
+	if s.wrds {
+		if err := s.target.guardWRDS(); err != nil {
+			return nil, err
+		}
+	}
 	if s.config, err = s.target.config(s.report.Program); err != nil {
 		return nil, err
+	}
+	if s.wrds {
+		eachTLS(s.config, s.holdToCertificate)
 	}
 	dialer, err := s.target.dialer()
 	if err != nil {

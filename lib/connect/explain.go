@@ -2,7 +2,6 @@ package connect
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -60,6 +59,12 @@ func isInterruption(err error) bool {
 		pgsql.Code(err) == pgsql.CannotConnectNow || pgsql.Code(err) == pgsql.AdminShutdown
 }
 
+// isLackOfRoom reports whether the server is full or restarting, which counts against no account.
+func isLackOfRoom(err error) bool {
+	code := pgsql.Code(err)
+	return code == pgsql.TooManyConnections || code == pgsql.CannotConnectNow || code == pgsql.AdminShutdown
+}
+
 func isTLSRefusal(err error) bool { return strings.Contains(err.Error(), "server refused TLS") }
 
 // explain says why a login failed and what to do. sent tells whether the
@@ -69,24 +74,29 @@ func (s *Server) explain(cause error, user string, password Password, sent bool)
 		return rejected{errPasswordWanted}
 	}
 	if pgsql.Code(cause) != "" {
-		return s.explainRefusedLogin(pgsql.Explain(cause), user, password, sent)
+		err := s.explainRefusedLogin(pgsql.Explain(cause), user, password, sent)
+		if sent && s.wrds && !isLackOfRoom(cause) {
+			return rejected{err}
+		}
+		return err
 	}
 	err := fmt.Errorf("cannot connect to %s: %w", s, withoutAddress(cause))
 	if pgconn.Timeout(cause) {
 		err = fmt.Errorf("cannot connect to %s: no answer in %v: %w", s, s.config.ConnectTimeout, withoutAddress(cause))
 	}
 	switch {
-	case sent && s.wrds && pgconn.Timeout(cause): // another try would push again, and may count as a failed login
+	// The server's authentication_timeout closes the connection without an error.
+	// Another try would push again, and each may count as a failed login.
+	case sent && s.wrds:
 		return rejected{fault.Hint(err, "the password was sent but not answered: approve the Duo push, then run this again")}
 	case isTLSRefusal(cause) && s.wrds:
 		return rejected{fault.Hint(err, "WRDS always offers TLS, so something else answered; no password was sent")}
 	case isTLSRefusal(cause):
 		return rejected{fault.Hint(err, "sslmode demands TLS, which this server does not offer")}
-	case errors.As(cause, new(*tls.CertificateVerificationError)), errors.As(cause, new(x509.UnknownAuthorityError)):
-		if s.wrdsFlag {
-			return rejected{fault.Hint(err, "WRDS_SSLMODE has the certificate checked against this machine's authorities; no password was sent")}
-		}
-		return rejected{fault.Hint(err, "sslrootcert (PGSSLROOTCERT) names the authority to check the certificate against")}
+	case isBadCertificate(cause):
+		return rejected{s.explainCertificate(err, cause)}
+	case isTLSVersionMismatch(cause):
+		return rejected{fault.Hint(err, "the server offers no version of TLS from ssl_min_protocol_version to ssl_max_protocol_version")}
 	case s.wrds:
 		return fault.Hint(err, "check your network, and that it lets you reach port %s of %s", s.port(), s.config.Host)
 	}

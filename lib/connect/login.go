@@ -32,6 +32,8 @@ func (s *Server) Connect(ctx context.Context) (conn *pgconn.PgConn, err error) {
 		return nil, s.rejection
 	case s.proven == nil:
 		conn, err = s.firstLogin(ctx, terminal.IsPresent)
+	case s.wrds: // logins take turns, or several pushes could go unanswered at once
+		conn, _, err = s.attempt(ctx, s.user, *s.proven, true)
 	default:
 		user, password := s.user, *s.proven
 		s.mutex.Unlock()
@@ -81,7 +83,7 @@ func (s *Server) firstLogin(ctx context.Context, canAsk func() bool) (*pgconn.Pg
 	password, obstacle := s.findPassword(user)
 	var conn *pgconn.PgConn
 	err = errPasswordWanted
-	if password.Text != "" || !s.wrdsFlag { // any other server may need none
+	if password.Text != "" || !s.wrdsFlag || s.isOtherWRDSHost() && obstacle == nil { // only WRDS's public host is known to need one
 		conn, _, err = s.attempt(ctx, user, password, false)
 	}
 	wanted := errors.Is(err, errPasswordWanted)

@@ -97,12 +97,25 @@ func (s *Server) GivenPassword() (Password, error) {
 	return s.unlessSteered(password)
 }
 
+// SavedEntry returns the line of file that serves user's login, or nil.
+func (s *Server) SavedEntry(file pgpass.File, user string) (*pgpass.Entry, error) {
+	entry, err := file.Find(s.Key(user))
+	if err != nil || !s.isOtherWRDSHost() || entry != nil && entry.NamesHost() {
+		return entry, err
+	}
+	public, err := file.Find(publicKey(user))
+	if public != nil && public.NamesHost() {
+		return public, err
+	}
+	return entry, err
+}
+
 func (s *Server) savedPassword(user string) (Password, error) {
 	file, err := s.PasswordFile()
 	if err != nil {
 		return Password{}, err
 	}
-	entry, err := file.Find(s.Key(user))
+	entry, err := s.SavedEntry(file, user)
 	if entry == nil {
 		return Password{}, err
 	}

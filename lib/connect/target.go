@@ -4,20 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/jackc/pgservicefile"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/settings"
-	"github.com/pqpipe/pqpipe/lib/textfile"
 )
 
 // variables maps each of libpq's keywords to the setting that stands in for it.
@@ -30,13 +24,16 @@ var variables = map[string]string{
 	"min_protocol_version": "PGMINPROTOCOLVERSION", "max_protocol_version": "PGMAXPROTOCOLVERSION",
 	"sslmode": "PGSSLMODE", "sslrootcert": "PGSSLROOTCERT", "sslcert": "PGSSLCERT", "sslkey": "PGSSLKEY",
 	"sslpassword": "PGSSLPASSWORD", "sslcertmode": "PGSSLCERTMODE", "sslsni": "PGSSLSNI", "sslnegotiation": "PGSSLNEGOTIATION",
+	"ssl_min_protocol_version": "PGSSLMINPROTOCOLVERSION", "ssl_max_protocol_version": "PGSSLMAXPROTOCOLVERSION", "requiressl": "PGREQUIRESSL",
 	"keepalives": "", "keepalives_idle": "", "keepalives_interval": "", "keepalives_count": "", "tcp_user_timeout": "",
 
 	// Accepted, and without effect.
 	"client_encoding": "", "sslcompression": "", "load_balance_hosts": "", "krbsrvname": "", "gsslib": "", "gssdelegation": "",
+	"sslkeylogfile": "", "oauth_issuer": "", "oauth_client_id": "", "oauth_client_secret": "", "oauth_scope": "",
 
 	// Demands that we cannot meet: see checkDemands.
 	"gssencmode": "PGGSSENCMODE", "sslcrl": "PGSSLCRL", "sslcrldir": "PGSSLCRLDIR", "requirepeer": "PGREQUIREPEER",
+	"replication": "", "scram_client_key": "", "scram_server_key": "",
 }
 
 // target is a server and a login, as the user described them.
@@ -44,6 +41,8 @@ type target struct {
 	params
 	// steeredBy is the .env that chose the host, if one did.
 	steeredBy string
+	// modeIsChosen says that WRDS_SSLMODE is set.
+	modeIsChosen bool
 }
 
 // gather applies psql's order: the string in --dbname, then flags, then the
@@ -56,6 +55,7 @@ func gather(given flags.Server) (target, error) {
 		return t, fault.Usage(err)
 	}
 	maps.Copy(t.params, inDBName)
+	t.readRequireSSL()
 	if err := t.fillFromSetting("service"); err != nil {
 		return t, err
 	}
@@ -75,7 +75,15 @@ func gather(given flags.Server) (target, error) {
 	maps.DeleteFunc(t.params, func(_, value string) bool { return value == "" })
 	t.params["host"] = cmp.Or(t.params["host"], t.params["hostaddr"], "localhost")
 	t.params["port"] = cmp.Or(t.params["port"], "5432")
+	t.readRequireSSL()
 	return t, t.checkDemands()
+}
+
+// readRequireSSL reads the old spelling of sslmode=require.
+func (t target) readRequireSSL() {
+	if strings.HasPrefix(t.params["requiressl"], "1") && t.params["sslmode"] == "" {
+		t.params["sslmode"] = "require"
+	}
 }
 
 func (t *target) fillFromSetting(keyword string) error {
@@ -94,49 +102,18 @@ func (t *target) fillFromSetting(keyword string) error {
 
 // checkDemands refuses a safeguard that would otherwise be dropped in silence.
 func (t target) checkDemands() error {
-	for _, keyword := range []string{"gssencmode", "sslcrl", "sslcrldir", "requirepeer"} {
-		if value := t.params[keyword]; value != "" && value != "disable" && value != "prefer" {
-			return fault.Hint(fmt.Errorf("%s is not supported", keyword), "remove it, or unset %s", variables[keyword])
+	for _, keyword := range []string{"gssencmode", "sslcrl", "sslcrldir", "requirepeer", "replication", "scram_client_key", "scram_server_key"} {
+		if slices.Contains([]string{"", "disable", "prefer", "0", "off", "false", "no"}, strings.ToLower(t.params[keyword])) {
+			continue
 		}
+		err := fmt.Errorf("%s is not supported", keyword)
+		if variables[keyword] == "" {
+			return fault.Hint(err, "remove it")
+		}
+		return fault.Hint(err, "remove it, or unset %s", variables[keyword])
 	}
 	if strings.ContainsAny(t.params["host"], "@=") && !filepath.IsAbs(t.params["host"]) || strings.Contains(t.params["host"], "://") {
 		return fault.Usage(fault.Hint(errors.New("the host is not a host name"), "a URI or conninfo string goes in --dbname"))
 	}
 	return nil
-}
-
-func serviceFiles() []string {
-	home, _ := os.UserHomeDir() // without one, the file is not found
-	if runtime.GOOS == "windows" {
-		home = filepath.Join(os.Getenv("APPDATA"), "postgresql")
-	}
-	paths := []string{cmp.Or(os.Getenv("PGSERVICEFILE"), filepath.Join(cmp.Or(home, "/"), ".pg_service.conf"))}
-	if folder := os.Getenv("PGSYSCONFDIR"); folder != "" {
-		paths = append(paths, filepath.Join(folder, "pg_service.conf"))
-	}
-	return paths
-}
-
-func readService(name string) (params, error) {
-	paths := serviceFiles()
-	for _, path := range paths {
-		text, err := textfile.ReadSettings(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		file, err := pgservicefile.ParseServicefile(strings.NewReader(textfile.UnixLines(text)))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if service, err := file.GetService(name); err == nil {
-			if err := params(service.Settings).checkKeywords(false); err != nil {
-				return nil, fmt.Errorf("%s, service %s: %w", path, name, err)
-			}
-			return service.Settings, nil
-		}
-	}
-	return nil, fault.Hint(fmt.Errorf("no service %q in %s", name, strings.Join(paths, " or ")),
-		"add a [%s] section there, or set PGSERVICEFILE", name)
 }

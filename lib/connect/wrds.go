@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pgpass"
 	"github.com/pqpipe/pqpipe/lib/settings"
 	"github.com/pqpipe/pqpipe/lib/terminal"
 )
@@ -23,44 +25,56 @@ const (
 	duoNoticeAfter = 6 * time.Second
 )
 
-// wrdsTarget takes nothing from PG* variables, which are for another server.
+const cloudHost = `wrds-pgdata[\w-]*\.wharton\.private\.?`
+
+var (
+	cloudHostPattern = regexp.MustCompile(`(?i)^` + cloudHost + `$`)
+	wrdsHostPattern  = regexp.MustCompile(`(?i)(?:^|,)(?:wrds-pgdata[\w-]*\.wharton\.upenn\.edu\.?|` + cloudHost + `)(?:,|$)`)
+)
+
+// wrdsTarget takes nothing from PG* variables, which are for another server,
+// but for a PGHOST that names WRDS Cloud's own: WRDS's client follows that too.
 func wrdsTarget() (target, error) {
-	mode, err := settings.Find("WRDS_SSLMODE")
-	if err != nil {
-		return target{}, err
-	}
 	t := target{params: params{
-		"host": cmp.Or(os.Getenv("WRDS_HOST"), wrdsHost), "port": cmp.Or(os.Getenv("WRDS_PORT"), wrdsPort),
-		"dbname": "wrds", "sslmode": cmp.Or(strings.ToLower(mode.Value), "require"), "connect_timeout": wrdsTimeout,
+		"host": cmp.Or(os.Getenv("WRDS_HOST"), cloudHostPattern.FindString(os.Getenv("PGHOST")), wrdsHost),
+		"port": cmp.Or(os.Getenv("WRDS_PORT"), wrdsPort), "dbname": "wrds",
 		"sslrootcert": "", "sslcertmode": "disable", // the files in ~/.postgresql are for another server too
 	}}
-	if !isEncrypted(t.params["sslmode"]) {
-		return t, fault.Hint(fmt.Errorf("%s is %q, but WRDS is reached over TLS only", mode.Origin(), mode.Value),
-			"remove the setting, or make it require or verify-full")
-	}
 	if strings.ContainsAny(t.params["host"], `/\,`) { // a socket would go without TLS
 		return t, fmt.Errorf("WRDS_HOST must be one host name, not %q", t.params["host"])
 	}
 	return t, nil
 }
 
-func isEncrypted(sslmode string) bool {
-	return sslmode == "require" || sslmode == "verify-ca" || sslmode == "verify-full"
+// encryptedModes are the values of sslmode that demand TLS, weakest first.
+var encryptedModes = []string{"require", "verify-ca", "verify-full"}
+
+// guardWRDS keeps the password for WRDS from going in clear, whatever settings named the host.
+func (t *target) guardWRDS() error {
+	setting, err := settings.Find("WRDS_SSLMODE")
+	if err != nil {
+		return err
+	}
+	strength := slices.Index(encryptedModes, cmp.Or(strings.ToLower(setting.Value), "require"))
+	if strength < 0 {
+		return fault.Hint(fmt.Errorf("%s is %q, but WRDS is reached over TLS only", setting.Origin(), setting.Value),
+			"remove the setting, or make it require or verify-full")
+	}
+	t.modeIsChosen = setting.Value != ""
+	t.params["sslmode"] = encryptedModes[max(strength, slices.Index(encryptedModes, t.params["sslmode"]))]
+	t.params["connect_timeout"] = cmp.Or(t.params["connect_timeout"], wrdsTimeout)
+	return nil
 }
 
-var wrdsHostPattern = regexp.MustCompile(`(?i)(?:^|,)wrds-pgdata[\w-]*\.wharton\.upenn\.edu\.?(?:,|$)`)
+// isOtherWRDSHost reports whether --wrds leads to another host than the public
+// one, as on WRDS Cloud. Such a host takes the same password, and may need none.
+func (s *Server) isOtherWRDSHost() bool {
+	return s.wrdsFlag && !strings.EqualFold(s.config.Host, wrdsHost)
+}
 
-// guardWRDS reports whether ordinary settings name WRDS, and if so keeps them
-// from sending its password in clear.
-func (t target) guardWRDS() bool {
-	if !wrdsHostPattern.MatchString(t.params["host"]) {
-		return false
-	}
-	if !isEncrypted(t.params["sslmode"]) {
-		t.params["sslmode"] = "require"
-	}
-	t.params["connect_timeout"] = cmp.Or(t.params["connect_timeout"], wrdsTimeout)
-	return true
+// publicKey returns what a password file knows user's login at the public host by.
+func publicKey(user string) pgpass.Key {
+	return pgpass.Key{Host: wrdsHost, Port: wrdsPort, Database: "wrds", User: user}
 }
 
 var (
@@ -96,11 +110,17 @@ func (s *Server) findUser() (string, error) {
 			return s.setID(setting.Value, setting.Origin())
 		}
 	}
+	if cloudHostPattern.MatchString(s.config.Host) && s.config.User != "" {
+		return s.setID(s.config.User, "your user name on WRDS Cloud")
+	}
 	file, err := s.PasswordFile()
 	if err != nil {
 		return "", err
 	}
 	users, err := file.Users(s.Key(""))
+	if len(users) == 0 && s.isOtherWRDSHost() {
+		users, err = file.Users(publicKey(""))
+	}
 	if err != nil {
 		return "", fault.Hint(errNoID, "%v", err)
 	}

@@ -87,7 +87,7 @@ func (a *Account) Find() error {
 	if err != nil {
 		return err
 	}
-	entry, err := file.Find(key)
+	entry, err := a.server.SavedEntry(file, key.User)
 	if err != nil {
 		return err
 	}

@@ -26,9 +26,10 @@ const field = `((?:[^:\\]|\\.)*):`
 var (
 	linePattern  = regexp.MustCompile(`[^\r\n]*(?:\r*\n|\r|$)`)
 	entryPattern = regexp.MustCompile(`^` + field + field + field + field + `(.*)`)
-	// libpq ends a password at a bare colon and drops any other backslash, so it
-	// would try another password than the one that was written.
-	exactPassword = regexp.MustCompile(`^(?:[^:\\]|\\[:\\])*\\?$`)
+	// libpq ends a password at a bare colon, and drops a backslash before anything.
+	// People escape signs such as $, but nobody escapes a letter or a digit: there,
+	// libpq would try another password than the one that was meant.
+	exactPassword = regexp.MustCompile(`^(?:[^:\\]|\\[^\pL\pN])*\\?$`)
 
 	escapes = strings.NewReplacer(`\`, `\\`, `:`, `\:`)
 )

@@ -33,6 +33,7 @@ func lookUp(file File, key Key) (string, error) {
 func TestFind(t *testing.T) {
 	for text, want := range map[string]string{
 		`db:5432:wrds:ann:a\:b\\c $#'" `:                       `a:b\c $#'" `,
+		`db:5432:wrds:ann:\$a\!\ \#`:                           "$a! #",
 		"\ufeffdb:5432:wrds:ann:pw\r\n":                        "pw",
 		"# caf\xe9\r\r  DB:5432:wrds:ann:pw\r":                 "pw",
 		"#db:5432:wrds:ann:no\nbroken\n*:*:*:*:pw\ndb:*:*:*:x": "pw",

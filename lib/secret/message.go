@@ -25,7 +25,7 @@ var loose = sync.OnceValue(func() (p struct{ uri, port, elsewhere, keyword, bare
 	p.elsewhere = regexp.MustCompile(`://[^\s:/\[]*:([^\s/]*)@|(?:^|[\s"'=])[\w.-]+:([^\s/]+)@\w|` +
 		// libpq, inside dblink, quotes the part of a URI that it cannot read.
 		`percent-encoded \w+: "(.*)"|unexpected spaces found in "(.*)"|host name "(.*)@`)
-	p.keyword = regexp.MustCompile(`(?i)password(?:\s*=\s*(` + quoteMark + `|\\*")?|\s+E?(` + quoteMark + `))`)
+	p.keyword = regexp.MustCompile(`(?i)` + keywords + `(?:\s*=\s*(` + quoteMark + `|\\*")?|\s+E?(` + quoteMark + `))`)
 	p.bareValue = regexp.MustCompile(`^(?:\\+.|\S)*`)
 	p.closing = regexp.MustCompile(`\\*['"][\\'",):;]*$`)
 	return p

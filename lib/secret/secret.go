@@ -11,6 +11,9 @@ import (
 // Placeholder stands where a password was.
 const Placeholder = "********"
 
+// keywords matches those of libpq's keywords whose values are secret.
+const keywords = `(?:(?:ssl)?password|oauth_client_secret|scram_(?:client|server)_key)`
+
 // span is the place of a password in a text.
 type span struct{ from, to int }
 
@@ -45,6 +48,7 @@ func captured(pattern *regexp.Regexp, text string) []span {
 
 // mayHoldPassword spares most texts the patterns, which are slow to compile and to run.
 func mayHoldPassword(text string) bool {
-	return strings.Contains(text, "@") || strings.Contains(text, "://") ||
-		strings.Contains(text, "percent-encoded") || strings.Contains(strings.ToLower(text), "password")
+	text = strings.ToLower(text)
+	signs := []string{"@", "://", "password", "oauth_", "scram_", "percent-encoded", "unexpected spaces"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }

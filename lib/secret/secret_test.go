@@ -50,7 +50,7 @@ func TestHide(t *testing.T) {
 func TestHideInSQL(t *testing.T) {
 	for _, marked := range []string{
 		`SELECT * FROM dblink('host=db password=«s3cret» user=ann', 'SELECT 1') AS t(n int)`,
-		`SELECT dblink('password=«it''s»')`, `SELECT dblink('PASSWORD = ''«a \'' b»'' sslpassword=«k»')`,
+		`SELECT dblink('password=«it''s»')`, `SELECT dblink('PASSWORD = ''«a \'' b»'' sslpassword=«k» scram_client_key=«k=»')`,
 		`SELECT dblink(E'host=db\npassword=\'«a b»\'\tuser=ann')`, `SELECT dblink($c$host=db password='«a $$ b»'$c$)`,
 		`SELECT remote('postgresql://ann:«p%40ss»@db/x?application_name=a@b')`,
 		`SELECT remote('postgresql://db/x?password=«s3cret»&user=ann&sslpassword=«k»')`,

@@ -26,8 +26,8 @@ func IsNeededBy(sql string) bool {
 
 // The exact patterns follow libpq's syntax, since a query that is stored has run.
 var exact = sync.OnceValue(func() (p struct{ uri, pair, otherPair, unfinished, nestedSQL, wildcard, specifier *regexp.Regexp }) {
-	p.uri = regexp.MustCompile(`(?i)://[^\s:/\[]*:([^/]*)@|[?&](?:ssl)?password=([^&]*)`)
-	p.pair = regexp.MustCompile(`(?is)(?:^|\s)(?:ssl)?password\s*=\s*(?:'((?:[^'\\]|\\.)*)|((?:[^\s\\]|\\.)*))`)
+	p.uri = regexp.MustCompile(`(?i)://[^\s:/\[]*:([^/]*)@|[?&]` + keywords + `=([^&]*)`)
+	p.pair = regexp.MustCompile(`(?is)(?:^|\s)` + keywords + `\s*=\s*(?:'((?:[^'\\]|\\.)*)|((?:[^\s\\]|\\.)*))`)
 	p.otherPair = regexp.MustCompile(`(?i)(?:^|[\s'$])(?:host|hostaddr|port|dbname|user|service|sslkey)\s*=`)
 	p.unfinished = regexp.MustCompile(`(?i)://[^\s:/\[]*:()$`)
 	p.nestedSQL = regexp.MustCompile(`(?i)^[\s(]*(?:select|with|values|insert|update|delete|create|alter|call|do|begin)\s`)

@@ -21,9 +21,9 @@ type line struct {
 const blank = `[ \t\v\f\x{85}\x{A0}]`
 
 var (
-	namedLine = regexp.MustCompile(`^` + blank + `*(?i:export` + blank + `+|set` + blank + `+|\$env:)?([\w.-]+)(.*)`)
+	namedLine = regexp.MustCompile(`^` + blank + `*(?i:export` + blank + `+|set` + blank + `+|\$env:)?'?([\w.-]+)'?(.*)`)
 	// longValue matches a quoted value of several lines, such as another program's key.
-	longValue = regexp.MustCompile(`^[^\n=#]+=[ \t]*(?:"[^"\n]*\n[^"]*"|'[^'\n]*\n[^']*')[ \t]*(?:\n|$)`)
+	longValue = regexp.MustCompile(`^[^\n=#]+=[ \t]*(?:"(?:\\.|[^"\\\n])*\\?\n(?:\\(?s:.)|[^"\\])*"|'(?:\\.|[^'\\\n])*\\?\n(?:\\(?s:.)|[^'\\])*')[ \t]*(?:\n|$)`)
 )
 
 // splitLines finds our settings, so that each is parsed apart from the rest of
@@ -58,16 +58,19 @@ var (
 )
 
 func literally(problem string) error {
-	return fault.Hint(errors.New(problem), "text in single quotes is taken exactly as written: NAME='value'; any password fits in .pgpass (wrdsauth save)")
+	return fault.Hint(errors.New(problem), `put it in single quotes, NAME='value', with \' for a quote and \\ for a backslash; any password fits in .pgpass (wrdsauth save)`)
 }
 
 var (
 	assignment   = regexp.MustCompile(`^` + blank + `*[=:](` + blank + `*)(.*)`)
-	wholeQuoted  = regexp.MustCompile(`^('[^']*'|"[^"]*")` + blank + `*(?:#[^'"]*|[ \t]#.*)?$`)
+	wholeQuoted  = regexp.MustCompile(`^('(?:\\.|[^'\\])*\\?'|"[^"]*")` + blank + `*(?:#[^'"]*|[ \t]#.*)?$`)
 	comment      = regexp.MustCompile(blank + `#.*`)
 	variable     = regexp.MustCompile(`\$[{(A-Za-z_]`)
 	bracedName   = regexp.MustCompile(`\$\{\w+(?::?-[^}]*)?\}|^\$\(.*\)$`)
 	curlyOpening = regexp.MustCompile(`^[‘’“”„]`)
+
+	// These two are python-dotenv's, for which db2pq's users wrote their files.
+	singleQuoteEscapes = strings.NewReplacer(`\\`, `\`, `\'`, `'`)
 
 	// godotenv expands $ and drops backslashes, so it sees stand-ins for them:
 	// code points that Unicode reserves for a program's internal use.
@@ -94,6 +97,9 @@ func (l line) value(kind kind) (string, error) {
 			return "", errQuotes
 		}
 		text = quoted[1]
+		if quote == `'` {
+			return singleQuoteEscapes.Replace(text[1 : len(text)-1]), nil
+		}
 	} else if at := comment.FindStringIndex(text); at != nil {
 		if kind == secret {
 			return "", errComment
@@ -106,7 +112,6 @@ func (l line) value(kind kind) (string, error) {
 	}
 	value := reveal.Replace(parsed["V"])
 	switch {
-	case quote == `'`:
 	case kind == secret && quote == `"` && strings.Contains(value, `\`):
 		return "", errEscape
 	case kind == secret && bracedName.MatchString(value),

@@ -111,7 +111,6 @@ func TestSameLoginAsPsql(t *testing.T) {
 		`$run -d service=lab -U postgres`,
 		`$run -d "host=127.0.0.1,localhost port=$WRDS_PORT,$PGPORT"`,
 	} {
-		want := box.OK(`run="psql -XwAt"; `+way+` -c "$1"`, query).Stdout
-		check.Contains(t, box.OK(`run=pgarrow; `+way+` -c "$1"`, query).Stdout, strings.TrimSpace(want))
+		check.Is(t, way+" logs in", sameAsPsql(t, box, way, query), true)
 	}
 }

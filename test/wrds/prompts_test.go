@@ -72,7 +72,7 @@ func TestAWrongTypedPasswordIsTriedOnce(t *testing.T) {
 	run := onTerminal(t, box, "wrds-update-pq --wrds-id ann crsp.dsi crsp.dsf")
 	run.answer(askPassword, "s3cret typo\n")
 	check.Contains(t, run.finish(1), "authentication failed")
-	check.Is(t, "connections", wrds.Dials(), 1)
+	check.Is(t, "failed logins", wrds.Failures(), 1)
 	check.Is(t, ".pgpass exists", exists(pgpass(box)), false)
 }
 
@@ -99,7 +99,7 @@ func TestNobodyIsAskedWithoutATerminal(t *testing.T) {
 		box.Fails(1, "yes s3cret | WRDS_ID=ann "+command, "none is set", "WRDS_PASSWORD")
 	}
 	check.Contains(t, onTerminal(t, box, "set -m; wrds-update-pq crsp.dsi & wait $!").finish(1), "no WRDS ID")
-	check.Is(t, "connections", wrds.Dials(), 0)
+	check.Is(t, "passwords sent", wrds.Logins()+wrds.Failures(), 0)
 }
 
 func TestCtrlCRestoresTheEcho(t *testing.T) {
@@ -111,7 +111,7 @@ func TestCtrlCRestoresTheEcho(t *testing.T) {
 			t.Errorf("%s left the echo off:\n%s", command, screen)
 		}
 	}
-	check.Is(t, "connections", wrds.Dials(), 0)
+	check.Is(t, "passwords sent", wrds.Logins()+wrds.Failures(), 0)
 }
 
 func TestALocalServerGetsTheSameHelp(t *testing.T) {

@@ -19,7 +19,7 @@ func TestSaveFindCheckRemove(t *testing.T) {
 	box.Fails(1, "wrdsauth check", "none is set", "wrdsauth setup")
 	box.Fails(1, "wrdsauth save", "--password-stdin")
 	box.Fails(1, "printf 'a\\nb\\n' | wrdsauth save --password-stdin", "one line")
-	check.Is(t, "connections without a password", wrds.Dials(), 0)
+	check.Is(t, "passwords sent", wrds.Logins()+wrds.Failures(), 0)
 
 	discreet(t, box.Fails(1, "echo s3cret | wrdsauth save --password-stdin", "authentication failed", "lock the account").Stderr)
 	check.Is(t, "failed logins", wrds.Failures(), 1)
