@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
@@ -105,22 +103,8 @@ func Run(name string, args []string, help io.Writer, program Program, run func(c
 }
 
 // NewParser returns the parser for a struct of kong flags. Slice flags need the
-// tag sep:"none", or kong splits their values at commas.
+// tag sep:"none", or their help says that commas split a value.
 func NewParser(name string, flags any, options ...kong.Option) *kong.Kong {
-	return kong.Must(flags, append(options, kong.Name(name), kong.Vars{"version": name + " " + Version},
-		kong.KindMapper(reflect.Int, decimal), kong.KindMapper(reflect.Int64, decimal))...)
+	naming := []kong.Option{kong.Name(name), kong.Vars{"version": name + " " + Version}}
+	return kong.Must(flags, slices.Concat(options, naming, mappers)...)
 }
-
-// decimal reads an integer flag. To kong, 010 would be 8.
-var decimal = kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
-	token, err := ctx.Scan.PopValue("int")
-	if err != nil {
-		return err
-	}
-	value, err := strconv.ParseInt(token.String(), 10, target.Type().Bits())
-	if err != nil {
-		return fmt.Errorf("expected a whole number, not %q", token.String())
-	}
-	target.SetInt(value)
-	return nil
-})

@@ -21,13 +21,13 @@ var spellings = map[Kind][]string{
 	Numeric:     {"numeric", "decimal", "decimal128"},
 	Text:        {"text", "string", "utf8", "str", "large_string", "large_utf8", "varchar", "character varying"},
 	Char:        {"bpchar", "char", "character"},
-	Bytes:       {"binary", "bytea", "large_binary"},
+	Bytes:       {"binary", "bytea", "large_binary", "bytes"},
 	UUID:        {"uuid"},
 	JSON:        {"json"},
 	JSONB:       {"jsonb"},
 	Date:        {"date", "date32", "date32[day]"},
 	Time:        {"time", "time without time zone", "time64", "time64[us]"},
-	Timestamp:   {"timestamp", "timestamp without time zone", "timestamp[us]"},
+	Timestamp:   {"timestamp", "timestamp without time zone", "timestamp[us]", "datetime"},
 	TimestampTZ: {"timestamptz", "timestamp with time zone", "timestamp[us, tz=utc]", "timestamp[us,tz=utc]"},
 	Interval:    {"interval"},
 }
@@ -63,7 +63,7 @@ func Parse(text string) (Type, error) {
 		return Type{}, fault.Hint(fmt.Errorf("type %q is wider than the %d digits of a decimal", text, MaxDecimalDigits),
 			"numeric, with no size, keeps every digit as text")
 	case t.Kind == Char && t.Precision == 0 && match[1] != "bpchar":
-		t.Precision = 1 // as in SQL
+		t.Kind = Text // as in db2pq; SQL's char(1) would fit hardly any value
 	}
 	return t, nil
 }

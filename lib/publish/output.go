@@ -19,6 +19,9 @@ import (
 
 // toOutput writes the one table in the input to what -o names.
 func (p *publisher) toOutput(in io.Reader, path string, where flags.Repository) error {
+	if err := (flags.Output{Output: path}).Check(); err != nil {
+		return err
+	}
 	path, err := settings.ExpandHome(path)
 	if err != nil {
 		return err

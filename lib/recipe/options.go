@@ -16,6 +16,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/coltype"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
+	"github.com/pqpipe/pqpipe/lib/stamp"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
@@ -49,7 +50,7 @@ type Conversion struct {
 
 // Freshness holds the options that say when a copy is stale.
 type Freshness struct {
-	LastModified string `placeholder:"TEXT" help:"The stamp (default: the table's comment)."`
+	LastModified string `placeholder:"TEXT" help:"The stamp: a time, or text such as 'Updated 2026-01-07' (default: the table's comment)."`
 	UseSAS       bool   `name:"use-sas" help:"Ask SAS on WRDS for the stamp, over SSH."`
 	SASSchema    string `name:"sas-schema" placeholder:"LIB" help:"The SAS library (default: the table's schema)."`
 	SASEncoding  string `name:"sas-encoding" placeholder:"E" help:"The encoding of the SAS data set (default utf-8)."`
@@ -88,6 +89,12 @@ func (o Options) Check() error {
 	for _, condition := range o.Where {
 		if _, err := sqltext.Statement(condition); err != nil {
 			return fmt.Errorf("--where %q: %w", condition, err)
+		}
+	}
+	if o.LastModified != "" {
+		if _, readable := stamp.Parse(o.LastModified); !readable {
+			return fault.Hint(fmt.Errorf("--last-modified %q holds no time that can be read", o.LastModified),
+				"give a date or a time, such as 2026-01-07 or '2026-01-07 14:30:00+00', alone or after the word Updated")
 		}
 	}
 	if o.Limit != nil && *o.Limit < 0 {

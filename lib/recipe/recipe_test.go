@@ -33,7 +33,7 @@ func TestCanonicalForm(t *testing.T) {
 func TestSame(t *testing.T) {
 	const stored = "a.b --keep x --type n=int32"
 	for other, want := range map[string]bool{
-		"a.b --type n=int4 --keep x --max-age 1d --use-sas --last-modified x": true,
+		"a.b --type n=int4 --keep x --max-age 1d --use-sas --last-modified 2026-01-07": true,
 		stored + " --limit 0": false, stored + " --tz none": false, "a.c --keep x --type n=int32": false, "a.b --keep x": false, "a.b --what": false,
 	} {
 		if Same(stored, other) != want {
@@ -77,7 +77,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 // Each of these would take hours if a piece cost a pass over the rest of the text.
 func TestLongLinesAreReadInOnePass(t *testing.T) {
 	for _, piece := range []string{"#", `''`, `\"`, "\\\n"} {
-		if _, err := Parse("a --last-modified x" + strings.Repeat(piece, 150_000)); err != nil {
+		if _, err := Parse("a --sas-schema x" + strings.Repeat(piece, 150_000)); err != nil {
 			t.Errorf("%q: %v", piece, err)
 		}
 	}
@@ -89,7 +89,7 @@ func withValue(value string) Recipe {
 	pair := Pair{value, value}.String()
 	return Recipe{Table: `s."` + strings.ReplaceAll(value, `"`, `""`) + `"`, Options: Options{
 		Selection: Selection{Columns: JoinColumns([]string{value, "z"}), Rename: []string{pair}},
-		Freshness: Freshness{LastModified: value},
+		Freshness: Freshness{SASSchema: value},
 	}}
 }
 
@@ -115,7 +115,7 @@ func FuzzValue(f *testing.F) {
 		r, err := Parse(textfile.UnixLines(withValue(value).String())) // as a saved list is read
 		columns, _ := r.ColumnList()
 		pairs, _ := Pairs("--rename", r.Rename)
-		if err != nil || r.LastModified != value || !slices.Equal(columns, []string{value, "z"}) || !reflect.DeepEqual(pairs, []Pair{{value, value}}) {
+		if err != nil || r.SASSchema != value || !slices.Equal(columns, []string{value, "z"}) || !reflect.DeepEqual(pairs, []Pair{{value, value}}) {
 			t.Errorf("%q reads back as %#v, %v", value, r, err)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/planner"
 	"github.com/pqpipe/pqpipe/lib/recipe"
+	"github.com/pqpipe/pqpipe/lib/settings"
 )
 
 // exporting holds the flags of every script that writes Parquet files, apart
@@ -34,7 +35,16 @@ func (e *exporting) export(plan flags.Pgplan, output flags.Output) (pipeline, er
 			run("arrowpq", &output, &e.Repository, &e.Parquet),
 		},
 		servers: []flags.Connection{plan.Connection},
-	}, cmp.Or(planner.CheckUsage(&plan), e.Transfer.Check())
+	}, cmp.Or(planner.CheckUsage(&plan), e.Transfer.Check(), e.checkDestination(output))
+}
+
+// checkDestination finds before any login what arrowpq would refuse.
+func (e *exporting) checkDestination(output flags.Output) error {
+	if output.Output == "-" {
+		return nil
+	}
+	_, err := settings.DataDir(e.DataDir)
+	return cmp.Or(output.Check(), err)
 }
 
 // queryFile holds the flags of the scripts that export a query.

@@ -81,8 +81,17 @@ func Find(name string) (Setting, error) {
 
 var homePrefix = regexp.MustCompile(`^(?:~|\$HOME|\$\{HOME\})([/\\]|$)`)
 
-// ExpandHome replaces a leading ~, $HOME or ${HOME} with the home folder.
+// urlScheme needs two characters, since C:/ is a drive, and only one slash,
+// since a program that tidies paths leaves s3:/bucket.
+var urlScheme = regexp.MustCompile(`^\s*[A-Za-z][\w+.:-]+:/`)
+
+// ExpandHome reads a path that a user gave. It replaces a leading ~, $HOME or
+// ${HOME} with the home folder, and refuses a URL, which would become a folder such as "s3:".
 func ExpandHome(path string) (string, error) {
+	if urlScheme.MatchString(path) {
+		return "", fault.Usage(fault.Hint(fmt.Errorf("%s is a URL, not a path on this machine", path),
+			"files are read and written only in local or mounted folders, and a server is named with -d"))
+	}
 	prefix := homePrefix.FindString(path)
 	if prefix == "" {
 		return path, nil
@@ -92,6 +101,22 @@ func ExpandHome(path string) (string, error) {
 		return "", fmt.Errorf("cannot expand %s: %w", path, err)
 	}
 	return filepath.Join(home, strings.TrimPrefix(path, prefix)), nil
+}
+
+// DataDir returns the repository's folder: given, else DATA_DIR. It is empty for the working directory.
+func DataDir(given string) (string, error) {
+	if given != "" {
+		return ExpandHome(given)
+	}
+	path, err := Lookup("DATA_DIR")
+	if err != nil {
+		return "", err
+	}
+	path, err = ExpandHome(path)
+	if err != nil {
+		return "", fmt.Errorf("DATA_DIR: %w", err)
+	}
+	return path, nil
 }
 
 func anchor(path, folder string) (string, error) {

@@ -42,6 +42,9 @@ func TestPasswordsAreTakenAsWritten(t *testing.T) {
 		`a\nb\\c:d=e\`:          `a\nb\\c:d=e\`,
 		`' a #b ${C} "\n\'`:     ` a #b ${C} "\n\`,
 		`"it's"  # it's a note`: `it's`,
+		`'it\'s \\ \n'`:         `it's \ \n`,
+		`'a\\' # note`:          `a\`,
+		`'a\' #b'`:              `a' #b`,
 		`pässwörd à`:            `pässwörd à`,
 		``:                      ``,
 	} {
@@ -89,6 +92,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"$env:WRDS_ID = \"ann\"",
 		"WRDS_ID=bob\nWRDS_ID=ann\nwrds_id=cy\n#WRDS_ID=di",
 		"WRDS_ID=ann\nKEY=\"one\nWRDS_ID=bob\nthree\"\n",
+		"'WRDS_ID'=ann\nKEY='it\\'s\nWRDS_ID=bob\nit\\'s'\n",
 		"[section]\nnot a setting!\nWRDS_ID=ann\nWRDS_ID_OLD=bob",
 	} {
 		project(t, text)
@@ -106,6 +110,7 @@ func TestPaths(t *testing.T) {
 		`"/a\new"`:      `/a\new`,
 		`data`:          "ROOT/data",
 		`'/$HOMER'`:     "/$HOMER",
+		`s3://b/x`:      "is a URL",
 		`$HOMER/x`:      "refers to a variable",
 		`"C:\new\pq"`:   "is a Windows path",
 	} {
@@ -130,7 +135,7 @@ func TestEnvironmentWinsAndOnlyOurSettingsAreRead(t *testing.T) {
 }
 
 // FuzzPassword holds the promise that a password is never changed: what comes
-// back is the written text, less its outer blanks, quotes and comment.
+// back is the written text, less its outer blanks, quotes, their escapes and a comment.
 func FuzzPassword(f *testing.F) {
 	for _, seed := range []string{`pa$SWORD`, `"a\"`, `'a' #b`, ` x y `, `''`, `"'"`} {
 		f.Add(seed)
@@ -142,7 +147,8 @@ func FuzzPassword(f *testing.F) {
 		}
 		got, err := line{1, "=" + written}.value(secret)
 		trimmed := strings.Trim(written, " \t\v\f\u0085\u00a0")
-		if err == nil && got != trimmed && !strings.HasPrefix(trimmed, `'`+got+`'`) && !strings.HasPrefix(trimmed, `"`+got+`"`) {
+		bare := strings.NewReplacer(`\`, "").Replace
+		if err == nil && got != trimmed && !strings.HasPrefix(bare(trimmed), `'`+bare(got)+`'`) && !strings.HasPrefix(trimmed, `"`+got+`"`) {
 			t.Fatalf("%q became %q", written, got)
 		}
 	})

@@ -25,19 +25,32 @@ var newYork = sync.OnceValue(func() *time.Location {
 	return zone
 })
 
-var pattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:updated|last[\s_-]*modified)\s*:?\s*` +
-		`(?:(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)|(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4})|(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d))` +
-		`(?:(?:(?:T|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?|T(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<second>\d\d)?)?)` +
-		`(?:[.,](?P<fraction>\d+))?(?:\s*(?P<half>[AP])M)?` +
-		`(?:\s?(?P<utc>Z|UTC|GMT))?(?:\s?(?P<sign>[+-])(?P<zoneHour>\d\d)(?::?(?P<zoneMinute>\d\d))?)?)?\b`)
-})
+const timePattern = `(?:(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)|(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4})|(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d))` +
+	`(?:(?:(?:T|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?|T(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<second>\d\d)?)?)` +
+	`(?:[.,](?P<fraction>\d+))?(?:\s*(?P<half>[AP])M)?` +
+	`(?:\s?(?P<utc>Z|UTC|GMT))?(?:\s?(?P<sign>[+-])(?P<zoneHour>\d\d)(?::?(?P<zoneMinute>\d\d))?)?)?`
 
-// Parse returns the last readable time in text. Without one, text is no stamp.
+var (
+	announced = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:updated|last[\s_-]*modified)\s*:?\s*` + timePattern + `\b`)
+	})
+	// Among other words, a time that nothing announces may be any date, such as a sample's first.
+	alone = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\s*` + timePattern + `(?:\sE[SD]T)?\s*$`) })
+)
+
+// Parse returns the last readable time that follows "updated" or "last modified"
+// in text, or the time that is all of text. Without one, text is no stamp.
 func Parse(text string) (Time, bool) {
-	for _, match := range slices.Backward(pattern().FindAllStringSubmatch(text, -1)) {
+	if t, ok := lastTime(announced(), text); ok {
+		return t, true
+	}
+	return lastTime(alone(), text)
+}
+
+func lastTime(pattern *regexp.Regexp, text string) (Time, bool) {
+	for _, match := range slices.Backward(pattern.FindAllStringSubmatch(text, -1)) {
 		found := parts{}
-		for i, name := range pattern().SubexpNames() {
+		for i, name := range pattern.SubexpNames() {
 			found[name] += match[i]
 		}
 		if t, ok := found.time(); ok {

@@ -23,6 +23,12 @@ var readable = map[string]string{
 	"Updated 20260107T100000Z":                             "2026-01-07T10:00:00Z",
 	"Updated 2026-01-07T10Z":                               "2026-01-07T10:00:00Z",
 	"Updated 2026-01-07 10:00:00 -0800":                    "2026-01-07T18:00:00Z",
+	// A time alone.
+	"2027-01-02 11:56:46+00":  "2027-01-02T11:56:46Z",
+	" 2026-01-07\n":           "2026-01-07T07:00:00Z date",
+	"01/07/2026 13:40:41":     "2026-01-07T18:40:41Z",
+	"2026-01-07 10:00:00 EST": "2026-01-07T15:00:00Z",
+	"20260107T100000Z":        "2026-01-07T10:00:00Z",
 	// Hours that New York skips and repeats, as Python's zoneinfo reads them.
 	"(Updated 2026-03-08)":               "2026-03-08T07:00:00Z date",
 	"(Updated 2025-11-02)":               "2025-11-02T07:00:00Z date",
@@ -44,7 +50,7 @@ func TestParse(t *testing.T) {
 
 func TestTextWithoutATimeIsNoStamp(t *testing.T) {
 	for _, text := range []string{
-		"", "Daily Stock", "2026-01-07", "Updated daily", "Updated 2026-02-30", "Updated 2026-01-071", "unupdated 2026-01-07",
+		"", "Daily Stock", "Sample from 2026-01-07", "2026-01-07 onward", "2026-02-30", "Updated daily", "Updated 2026-02-30", "Updated 2026-01-071", "unupdated 2026-01-07",
 		"Last modified: 26/11/2025 01:40:41", "Updated 2026-01-07 25:00", "Updated 2026-01-07T10:61:00Z", "Updated 0000-01-01",
 		"Updated 9999-12-31 23:00",
 	} {

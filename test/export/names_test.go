@@ -61,10 +61,10 @@ func TestScriptArgumentsStayText(t *testing.T) {
 	for _, text := range []string{"a  b", `"it's"`, "$HOME`touch ran`$(touch ran)", "-x", "*", "{a,b}", `a\nb\`, "a\nb\n", "#", "%s!", "a;b&"} {
 		file := "-" + text + ".parquet"
 		box.WriteFile(file+".sql", "SELECT "+literal(text)+" AS v")
-		same(t, "the path printed", filepath.Base(box.OK(`sql-to-pq --output="$1" --last-modified="$2" -- "$1.sql"`, file, text).Stdout), file+"\n")
+		same(t, "the path printed", filepath.Base(box.OK(`sql-to-pq --output="$1" --last-modified="$2 Updated 2026-01-07" -- "$1.sql"`, file, text).Stdout), file+"\n")
 		box.OK(`mv -- "$1" out.parquet; rm -- "$1.sql"`, file)
 		same(t, "value", read(t, box.Path("out.parquet"), "v"), text)
-		same(t, "stamp", duck.Metadata(t, box.Path("out.parquet"))["last_modified"], text)
+		same(t, "stamp", duck.Metadata(t, box.Path("out.parquet"))["last_modified"], text+" Updated 2026-01-07")
 	}
 	box.OK(`db-to-pq --keep=-n -o out.parquet -- -t`)
 	same(t, "leading dashes", content(t, box.Path("out.parquet")), "-n: 1")

@@ -12,7 +12,7 @@ import (
 )
 
 // awkward has what one version of bash or another has mishandled in eval and in quotes.
-const awkward = "it's \"é\" 日本 $HOME `id` \\ {a,b} ~ ! * #\n\x01\x7f\t)"
+const awkward = "Updated 2026-01-07 it's \"é\" 日本 $HOME `id` \\ {a,b} ~ ! * #\n\x01\x7f\t)"
 
 func TestEveryScriptRunsUnderTheChosenBash(t *testing.T) {
 	box := rig.New(t)
