@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/pqpipe/pqpipe/lib/coltype"
+	"github.com/pqpipe/pqpipe/lib/geo"
 )
 
 // put appends one value of an array, which its validity bitmap calls valid.
@@ -60,10 +61,18 @@ func bind(a arrow.Array, source coltype.Type, target Target) (values, error) {
 	return decoded(a, func(a arrow.Array) (put, error) {
 		encode, err := choose(a, source, target)
 		if encode == nil && err == nil {
-			err = fmt.Errorf("%s cannot be stored as this type", source)
+			err = fmt.Errorf("%s cannot be stored as this type", nameOf(a, source))
 		}
 		return encode, err
 	})
+}
+
+// nameOf names a type as PostgreSQL would, or as Arrow does if it is nested.
+func nameOf(a arrow.Array, source coltype.Type) string {
+	if source.Kind == coltype.JSONB {
+		return fmt.Sprintf("%.200s", a.DataType())
+	}
+	return source.String()
 }
 
 // decoded looks through extensions, dictionaries and runs, and gives the
@@ -101,10 +110,12 @@ func choose(a arrow.Array, source coltype.Type, target Target) (put, error) {
 	case target.element != nil:
 		return toArrayLiteral(a, source, *target.element)
 	case target.Array:
-		return toArray(a, source, target)
+		return toArray(a, target)
 	case kind == coltype.JSON, kind == coltype.JSONB:
 		return toJSON(a, source, kind)
-	case kind == coltype.Text, kind == coltype.Char, kind == coltype.Other:
+	case kind == coltype.Other:
+		return toOther(a, source, target)
+	case kind == coltype.Text, kind == coltype.Char:
 		return toText(a, source, target)
 	case kind == coltype.Bytes:
 		return toBytes(a), nil
@@ -120,31 +131,21 @@ func choose(a arrow.Array, source coltype.Type, target Target) (put, error) {
 	return toMoment(a, source, target), nil
 }
 
-func toArray(a arrow.Array, source coltype.Type, target Target) (put, error) {
-	list, ok := a.(array.ListLike)
-	if !ok || a.DataType().ID() == arrow.MAP {
+// toOther writes a type that is none of the plain ones. Text is for the server's
+// own parser, and nested values need a type whose form is known.
+func toOther(a arrow.Array, source coltype.Type, target Target) (put, error) {
+	switch {
+	case source == coltype.Type{Kind: coltype.Text} && target.Encoding != geo.WKT:
+	case target.Form == Composite:
+		return toComposite(a, target)
+	case target.Form == Hstore:
+		return toHstore(a)
+	case target.Form == Vector, target.Form == HalfVector:
+		return toVector(a, target)
+	case target.Form.IsSpatial():
+		return toShape(a, source, target)
+	case source.Array, source.Kind == coltype.JSONB:
 		return nil, nil
 	}
-	target.Array = false
-	element, err := bind(list.ListValues(), source.Element(), target)
-	elements := []values{element}
-	return func(out []byte, row int) (_ []byte, err error) {
-		start, end := list.ValueOffsets(row)
-		// Dimensions, a flag that the server works out anew, and the element type.
-		out = appendInt32s(out, int32(min(end-start, 1)), 0, int32(target.ElementOID))
-		if start < end {
-			out = appendInt32s(out, int32(end-start), 1) // length and lower bound
-		}
-		for i := start; i < end && err == nil; i++ {
-			out, _, err = appendFields(out, elements, int(i))
-		}
-		return out, err
-	}, err
-}
-
-func appendInt32s(out []byte, numbers ...int32) []byte {
-	for _, n := range numbers {
-		out = binary.BigEndian.AppendUint32(out, uint32(n))
-	}
-	return out
+	return toText(a, source, target)
 }

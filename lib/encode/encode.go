@@ -35,13 +35,44 @@ type Target struct {
 	// FiniteIntervals marks a server before version 17, which would take an
 	// infinite interval for a very long one.
 	FiniteIntervals bool
+	// Form tells how a type of kind Other is made from other data than text.
+	Form Form
+	// Members are those of a Composite. The pointer keeps targets comparable.
+	Members *[]Column
+	Spatial
 
+	binary  bool    // a type of kind Other is sent in its binary form
 	element *Target // of an array that is sent as text, if its elements need checking
+}
+
+// Form is a family of types that are known by their make-up or their extension, not by an OID.
+type Form uint8
+
+// The forms. An Opaque type takes only what its own parser reads from text.
+const (
+	Opaque Form = iota
+	Composite
+	Hstore
+	Vector
+	HalfVector
+	Geometry
+	Geography
+)
+
+// IsSpatial reports whether the form is one of PostGIS's.
+func (f Form) IsSpatial() bool { return f == Geometry || f == Geography }
+
+// needsText reports whether no binary form of t is made here from source.
+func (t Target) needsText(source coltype.Type) bool {
+	hasBinary := (t.Form == Vector || t.Form.IsSpatial()) && !t.Array && source != coltype.Type{Kind: coltype.Text}
+	return t.Kind == coltype.Other && !hasBinary
 }
 
 // Column is one destination column.
 type Column struct {
 	Name string
+	// Field is the index of the field that fills it.
+	Field int
 	Target
 }
 
@@ -62,6 +93,8 @@ var (
 	ErrNUL      = errors.New("text holds a NUL character, which PostgreSQL cannot store")
 	ErrNotUTF8  = errors.New("text is not valid UTF-8")
 	ErrFraction = errors.New("the value has a fraction of a microsecond, which PostgreSQL cannot store")
+	// ErrInexact is for a number that its type would round, or cannot hold.
+	ErrInexact = errors.New("does not fit exactly")
 	// ErrElement is for an array given as text, and yields to Target.Round.
 	ErrElement = errors.New("in the array")
 )
@@ -85,6 +118,9 @@ func plain(t arrow.DataType) arrow.DataType {
 	case arrow.ListLikeType:
 		element := t.ElemField()
 		element.Type = plain(element.Type)
+		if sized, ok := t.(*arrow.FixedSizeListType); ok {
+			return arrow.FixedSizeListOfField(sized.Len(), element)
+		}
 		return arrow.ListOfField(element)
 	case *arrow.StructType:
 		fields := t.Fields()
@@ -109,14 +145,17 @@ type Encoder struct {
 	before      int64 // rows of the earlier ones
 }
 
-// New returns an Encoder that sends each field of schema to the column at its position.
+// New returns an Encoder that fills columns from the fields of schema.
 func New(schema *arrow.Schema, columns []Column) *Encoder {
 	e := &Encoder{columns: slices.Clone(columns), bound: make([]values, len(columns))}
-	for i, field := range schema.Fields() {
-		source := arrowtype.From(field)
+	for i, column := range columns {
+		source := arrowtype.From(schema.Field(column.Field))
 		e.sources = append(e.sources, source)
-		e.columns[i].Target = asSent(source, columns[i].Target)
-		e.text = e.text || e.columns[i].Kind == coltype.Other
+		e.columns[i].Target = asSent(source, column.Target)
+		e.text = e.text || e.columns[i].needsText(source)
+	}
+	for i := range e.columns {
+		e.columns[i].binary = !e.text
 	}
 	return e
 }
@@ -142,10 +181,11 @@ func (e *Encoder) Start(batch arrow.RecordBatch) (err error) {
 	e.before += int64(e.count)
 	e.next, e.count = 0, int(batch.NumRows())
 	for i, column := range e.columns {
-		if batch.Column(i).Len() != e.count {
-			return fmt.Errorf("column %q has %d values in a batch of %d rows", column.Name, batch.Column(i).Len(), e.count)
+		a := batch.Column(column.Field)
+		if a.Len() != e.count {
+			return fmt.Errorf("column %q has %d values in a batch of %d rows", column.Name, a.Len(), e.count)
 		}
-		if e.bound[i], err = bind(batch.Column(i), e.sources[i], column.Target); err != nil {
+		if e.bound[i], err = bind(a, e.sources[i], column.Target); err != nil {
 			return fmt.Errorf("column %q: %w", column.Name, err)
 		}
 	}

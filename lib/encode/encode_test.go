@@ -23,8 +23,8 @@ import (
 // The server judges the values in test/load. These tests cover what it cannot see.
 
 func ownColumns(schema *arrow.Schema) (columns []Column) {
-	for _, field := range schema.Fields() {
-		columns = append(columns, Column{field.Name, Target{Type: arrowtype.From(field), Modifier: -1, Delimiter: ','}})
+	for i, field := range schema.Fields() {
+		columns = append(columns, Column{field.Name, i, Target{Type: arrowtype.From(field), Modifier: -1, Delimiter: ','}})
 	}
 	return columns
 }

@@ -112,7 +112,7 @@ func closed(out []byte, bracket byte) []byte {
 }
 
 func jsonOfList(a array.ListLike) (put, error) {
-	element, err := jsonOfChild(a.ListValues(), a.DataType().(arrow.ListLikeType).ElemField())
+	element, err := jsonOfChild(a.ListValues(), elementField(a))
 	return func(out []byte, row int) (_ []byte, err error) {
 		out = append(out, '[')
 		for i, end := a.ValueOffsets(row); i < end && err == nil; i++ {
@@ -126,7 +126,7 @@ func jsonOfList(a array.ListLike) (put, error) {
 func jsonOfStruct(a *array.Struct) (_ put, err error) {
 	keys, members := make([][]byte, a.NumField()), make([]put, a.NumField())
 	for i, field := range a.DataType().(*arrow.StructType).Fields() {
-		keys[i] = append(appendJSONString(nil, []byte(field.Name)), ':')
+		keys[i] = appendJSONString(nil, []byte(field.Name))
 		if members[i], err = jsonOfChild(a.Field(i), field); err != nil {
 			return nil, err
 		}
@@ -134,12 +134,14 @@ func jsonOfStruct(a *array.Struct) (_ put, err error) {
 	return func(out []byte, row int) (_ []byte, err error) {
 		out = append(out, '{')
 		for i := 0; i < len(members) && err == nil; i++ {
-			out, err = members[i](append(out, keys[i]...), row)
+			out, err = members[i](append(append(out, keys[i]...), ':'), row)
 			out = append(out, ',')
 		}
 		return closed(out, '}'), err
 	}, checkDistinct(slices.Clone(keys))
 }
+
+var errNullKey = errors.New("a key of the map is NULL")
 
 func jsonOfMap(a *array.Map) (put, error) {
 	entry := a.DataType().(*arrow.MapType)
@@ -153,13 +155,12 @@ func jsonOfMap(a *array.Map) (put, error) {
 		for i, end := a.ValueOffsets(row); i < end; i++ {
 			start := len(out)
 			if out, err = key.get(out, int(i)); errors.Is(err, errNull) {
-				return nil, errors.New("a key of the map is NULL")
+				return nil, errNullKey
 			} else if err != nil {
 				return nil, err
 			}
-			out = append(out, ':')
 			keys = append(keys, out[start:])
-			if out, err = item(out, int(i)); err != nil {
+			if out, err = item(append(out, ':'), int(i)); err != nil {
 				return nil, err
 			}
 			out = append(out, ',')
@@ -168,12 +169,12 @@ func jsonOfMap(a *array.Map) (put, error) {
 	}, errors.Join(keyErr, itemErr)
 }
 
-// checkDistinct sorts keys, each of which ends in a colon.
+// checkDistinct sorts keys, which are in quotes.
 func checkDistinct(keys [][]byte) error {
 	slices.SortFunc(keys, bytes.Compare)
 	for i := 1; i < len(keys); i++ {
 		if bytes.Equal(keys[i-1], keys[i]) {
-			return fmt.Errorf("the key %.60s occurs twice, and a JSON object would keep only one", keys[i][:len(keys[i])-1])
+			return fmt.Errorf("the key %.60s occurs twice, and only one would be kept", keys[i])
 		}
 	}
 	return nil

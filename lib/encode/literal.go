@@ -68,7 +68,7 @@ func toArrayLiteral(a arrow.Array, source coltype.Type, target Target) (put, err
 		default:
 			return nil, fmt.Errorf("%w, %w", ErrElement, err)
 		}
-		return append(elementEscapes.apply(out, start), '"'), nil
+		return closeQuote(out, start), nil
 	}
 	return func(out []byte, row int) (_ []byte, err error) {
 		if literal, err = whole(literal[:0], row); err != nil {

@@ -84,7 +84,7 @@ func halfFloat(half uint16) (value float64) {
 	return math.Copysign(value, float64(int16(half)))
 }
 
-func misfit(value any) error { return fmt.Errorf("%.60s does not fit exactly", fmt.Sprint(value)) }
+func misfit(value any) error { return fmt.Errorf("%.60s %w", fmt.Sprint(value), ErrInexact) }
 
 // unreadable gives a parser's error its subject.
 func unreadable(text []byte, err error) error {

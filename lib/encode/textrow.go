@@ -41,30 +41,22 @@ func (e *Encoder) appendTextRow(out []byte) (_ []byte, failed int, err error) {
 			out = append(out, `\N`...)
 		case err != nil:
 			return nil, i, err
-		case e.columns[i].Array:
-			out = fieldEscapes.apply(appendArrayText(out, e.columns[i].Target, e.scratch), start)
 		default:
-			out = fieldEscapes.apply(appendPrinted(out, e.columns[i].Kind, e.scratch), start)
+			out = fieldEscapes.apply(appendText(out, &e.columns[i].Target, e.scratch), start)
 		}
 	}
 	return append(out, '\n'), 0, nil
 }
 
-func appendArrayText(out []byte, target Target, value []byte) []byte {
-	const header = 20 // an empty array has less
-	out = append(out, '{')
-	for rest := value[min(header, len(value)):]; len(rest) > 0; {
-		size := signed(rest[:4])
-		if rest = rest[4:]; size < 0 {
-			out = append(out, "NULL"...)
-		} else {
-			start := len(out) + 1
-			out = append(elementEscapes.apply(appendPrinted(append(out, '"'), target.Kind, rest[:size]), start), '"')
-			rest = rest[size:]
-		}
-		if len(rest) > 0 {
-			out = append(out, target.Delimiter)
-		}
+// appendText prints a value that was encoded for target.
+func appendText(out []byte, target *Target, value []byte) []byte {
+	if target.Array {
+		return appendArrayText(out, target, value)
 	}
-	return append(out, '}')
+	return appendPrinted(out, target.Kind, value)
+}
+
+// closeQuote escapes out[start:], which follows a double quote, and ends it with another.
+func closeQuote(out []byte, start int) []byte {
+	return append(elementEscapes.apply(out, start), '"')
 }

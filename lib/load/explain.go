@@ -13,6 +13,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/encode"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/retry"
+	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
 
 var stagingNames = regexp.MustCompile(stagingPrefix + `[0-9a-f]{24}(_frozen)?(_old|_\d+)?`)
@@ -50,7 +51,11 @@ func (l *load) explain(err error) error {
 		}
 		return "--type " + typeOption(c.name, sql)
 	}
-	switch nested := c.Kind == coltype.JSONB; {
+	nested := c.Kind == coltype.JSONB
+	switch {
+	case errors.Is(err, encode.ErrNoSRID):
+		return fault.Hint(err, "if they are, say so with --type %s", typeOption(c.name, c.sql))
+	case c.Form != encode.Opaque: // the ways out below are for plain types
 	case errors.Is(err, encode.ErrElement):
 		return fault.Hint(err, "--type %s accepts what the server makes of it, which may be rounded", typeOption(c.name, c.sql))
 	case errors.Is(err, encode.ErrNUL) && nested:
@@ -61,5 +66,18 @@ func (l *load) explain(err error) error {
 		rounded := map[coltype.Kind]string{coltype.Time: "time", coltype.Timestamp: "timestamp", coltype.Interval: "interval"}[c.Kind]
 		return fault.Hint(err, "%s rounds to microseconds, and %s keeps the count of nanoseconds", as(cmp.Or(rounded, "timestamptz")+"(6)"), as("bigint"))
 	}
-	return fault.Hint(fmt.Errorf("%w (the column is %s)", err, c.sql), "give it another type with ALTER TABLE or --type")
+	err = fmt.Errorf("%w (the column is %s)", err, c.sql)
+	if errors.Is(err, encode.ErrInexact) && c.canRound() {
+		err = fault.Hint(err, "--type %s rounds to that type", typeOption(c.name, c.sql))
+	}
+	if c.source != "" {
+		return fault.Hint(err, "to give it the type of its source, run: ALTER TABLE %s ALTER %s TYPE %s USING %[2]s::%[3]s", l.name.SQL(), sqltext.Name(c.name), c.source)
+	}
+	return fault.Hint(err, "give it another type with ALTER TABLE or --type")
+}
+
+// canRound reports whether naming the column's own type with --type would let more numbers in.
+func (c column) canRound() bool {
+	rounds := c.Kind.IsFloat() || c.Kind == coltype.Numeric && c.Precision > 0 || c.Form == encode.Vector || c.Form == encode.HalfVector
+	return rounds && !c.Round
 }

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,27 +13,27 @@ import (
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
-	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
-	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
 const maxColumns = 1600
 
 // layout is the columns that the table will have.
 type layout struct {
-	fed     []column // one for each field of the stream
-	all     []column // those, and the old ones that fill themselves
+	fed     []column // one for each field of the stream that is loaded
+	all     []column // those, and the old ones that stay although the stream lacks them
 	dropped []string
-	// designed says that some type is the old table's choice and not the stream's.
+	// designed says that the old table's columns are not as a load made them.
 	designed bool
 }
 
 type column struct {
 	name string
 	pgType
-	label string
-	old   *oldColumn // of the same name, if there is one
+	field  int    // its place in the stream
+	source string // the type that the stream states, if the column keeps another
+	label  string
+	old    *oldColumn // of the same name, if there is one
 }
 
 // declaration returns the column's name and type.
@@ -62,81 +61,46 @@ func names(columns []column) string {
 
 // chooseLayout makes every refusal that it can before the first row is read.
 func (l *load) chooseLayout(ctx context.Context) error {
-	fields := l.table.Schema.Fields()
-	if len(fields) > maxColumns {
-		return fault.Hint(fmt.Errorf("%d columns are past PostgreSQL's limit of %d", len(fields), maxColumns), "export fewer of them")
-	}
+	l.designed = l.old != nil && !l.old.typesAreOurs()
 	if err := l.checkReplaceable(); err != nil {
 		return err
 	}
-	columnNames, asked, err := l.overrides.apply(fields)
+	inputs, err := l.inputs()
 	if err != nil {
 		return err
 	}
-	finder := &typeFinder{l.conn, map[string]*pgType{}}
-	for i, field := range fields {
-		c := column{name: columnNames[i], old: l.old.column(columnNames[i])}
-		if c.label, _ = field.Metadata.GetValue(facts.KeyLabel); !sqltext.IsText(c.label) {
+	finder := newTypeFinder(l.conn)
+	for _, in := range inputs {
+		c := column{name: in.column, field: in.index, old: l.old.column(in.column)}
+		c.label, _ = in.Metadata.GetValue(facts.KeyLabel)
+		if !sqltext.IsText(c.label) {
 			return fmt.Errorf("column %q: its label is not text that PostgreSQL can store", c.name)
 		}
-		if l.old != nil && l.options.Append && c.old == nil {
-			return l.missingColumn(c.name)
-		}
-		if c.pgType, err = l.chooseType(ctx, finder, field, c, asked[i]); err != nil {
+		if err := l.chooseType(ctx, finder, in, &c); err != nil {
 			return fmt.Errorf("column %q: %w", c.name, err)
+		}
+		if c.old == nil && !l.gainsColumns() {
+			return l.missingColumn(in, c.pgType)
 		}
 		l.fed = append(l.fed, c)
 	}
 	l.all = slices.Clone(l.fed)
-	if l.old == nil || l.options.Append {
+	if l.old == nil || l.options.KeepsRows() {
 		return nil
 	}
-	return l.settleOldColumns(columnNames)
+	l.noteKeptTypes()
+	return l.settleOldColumns(ctx)
 }
 
 func (l *load) checkReplaceable() error {
 	switch {
 	case !sqltext.IsText(l.table.Facts.Stamp):
 		return fault.Hint(errors.New("the stamp is not text that PostgreSQL can store"), "pqmeta set changes a file's stamp")
-	case l.old == nil || l.options.Append:
+	case l.old == nil || l.options.KeepsRows():
 	case !l.old.owned:
 		return fault.Hint(fmt.Errorf("only the owner of %s can replace it", l.name), "log in as a member of its owner's role, or give --append")
 	case l.old.hasChildren:
 		return fault.Hint(fmt.Errorf("other tables inherit from %s, so their rows would go too", l.name), "load those tables, or give --append")
-	}
-	return nil
-}
-
-func (l *load) missingColumn(name string) error {
-	var known []string
-	for _, c := range l.old.columns {
-		known = append(known, c.name)
-	}
-	err := tablename.Suggest(fmt.Errorf("%s has no column %q to append to", l.name, name), name, known)
-	return fault.Hint(err, "add the column, or match it to another with --rename")
-}
-
-// settleOldColumns keeps, drops or refuses to lose each column that the stream lacks.
-func (l *load) settleOldColumns(fed []string) error {
-	var before, after []pqfooter.Column
-	for i := range l.old.columns {
-		old := &l.old.columns[i]
-		before = append(before, pqfooter.Column{Name: old.name, Type: old.sql})
-		switch user := cmp.Or(old.view, old.user); {
-		case slices.Contains(fed, old.name):
-		case old.fillsItself():
-			l.all = slices.Insert(l.all, min(i, len(l.all)), column{name: old.name, pgType: old.pgType, old: old})
-		case user != "":
-			return fault.Hint(fmt.Errorf("the new rows lack column %q, which %s uses", old.name, user), "keep the column in the data, or drop that first")
-		default:
-			l.dropped = append(l.dropped, old.name)
-		}
-	}
-	for _, c := range l.all {
-		after = append(after, pqfooter.Column{Name: c.name, Type: c.sql})
-	}
-	if change := pqfooter.Change(before, after); change != "" && (change != "reordered" || l.old.inPlace == "") {
-		l.notes = append(l.notes, "the columns changed: "+change)
 	}
 	return nil
 }
@@ -146,7 +110,7 @@ func (l *load) encoder() *encode.Encoder {
 	const firstWithInfiniteIntervals = 17
 	for i, c := range l.fed {
 		c.FiniteIntervals = pgsql.MajorVersion(l.conn) < firstWithInfiniteIntervals
-		columns[i] = encode.Column{Name: c.name, Target: c.Target}
+		columns[i] = encode.Column{Name: c.name, Field: c.field, Target: c.Target}
 	}
 	return encode.New(l.table.Schema, columns)
 }

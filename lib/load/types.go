@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -32,6 +33,11 @@ func typeOf(resolved catalog.Column) pgType {
 type typeFinder struct {
 	conn  *pgconn.PgConn
 	found map[string]*pgType
+	forms map[uint32]encode.Target // by OID; see describe
+}
+
+func newTypeFinder(conn *pgconn.PgConn) *typeFinder {
+	return &typeFinder{conn, map[string]*pgType{}, map[uint32]encode.Target{}}
 }
 
 // find returns nil if the server has no such type that a column could have.
@@ -71,4 +77,66 @@ func (f *typeFinder) try(ctx context.Context, sql, param string) ([]string, erro
 		return nil, err
 	}
 	return results[0][0], nil
+}
+
+// formSQL gives the extension and the name of type $1, whether it is a composite, and if so each of its members.
+const formSQL = `SELECT (SELECT extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
+    WHERE classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e'), typname, typtype = 'c', attname, atttypid, atttypmod
+  FROM pg_type t LEFT JOIN pg_attribute ON attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+  WHERE t.oid = $1 ORDER BY attnum`
+
+// extensionForms lists, by extension and name, the types that are built from other data than text.
+var extensionForms = map[[2]string]encode.Form{
+	{"hstore", "hstore"}:     encode.Hstore,
+	{"vector", "vector"}:     encode.Vector,
+	{"vector", "halfvec"}:    encode.HalfVector,
+	{"postgis", "geometry"}:  encode.Geometry,
+	{"postgis", "geography"}: encode.Geography,
+}
+
+// describe adds the form and the members of a type that is not one of the plain ones.
+func (f *typeFinder) describe(ctx context.Context, t encode.Target) (encode.Target, error) {
+	if t.Kind != coltype.Other {
+		return t, nil
+	}
+	described, known := f.forms[t.BaseOID]
+	if !known {
+		var err error
+		described, err = f.lookUpForm(ctx, t.BaseOID)
+		if err != nil {
+			return t, err
+		}
+		f.forms[t.BaseOID] = described
+	}
+	t.Form, t.Members = described.Form, described.Members
+	return t, nil
+}
+
+func (f *typeFinder) lookUpForm(ctx context.Context, oid uint32) (t encode.Target, _ error) {
+	rows, err := pgsql.Query(ctx, f.conn, formSQL, fmt.Sprint(oid))
+	if err != nil || len(rows) == 0 {
+		return t, err
+	}
+	if rows[0][2] != "t" {
+		t.Form = extensionForms[[2]string(rows[0])]
+		return t, nil
+	}
+	var members []catalog.Column
+	for _, row := range rows {
+		if row[3] != "" {
+			members = append(members, catalog.Column{Name: row[3], TypeID: catalog.ParseTypeID(row[4], row[5])})
+		}
+	}
+	if err := catalog.ResolveTypes(ctx, f.conn, members); err != nil {
+		return t, err
+	}
+	t.Form, t.Members = encode.Composite, new([]encode.Column)
+	for _, member := range members {
+		target, err := f.describe(ctx, typeOf(member).Target)
+		if err != nil {
+			return t, err
+		}
+		*t.Members = append(*t.Members, encode.Column{Name: member.Name, Target: target})
+	}
+	return t, nil
 }

@@ -100,3 +100,28 @@ func IdleDrops(drop, names []string) (remarks []string) {
 	}
 	return remarks
 }
+
+// MatchNames returns, for each of names, its index in known, or -1. Names that
+// are equal match first. Of the rest, two match if they differ only in case,
+// and no other on either side does.
+func MatchNames(names, known []string) []int {
+	matches := make([]int, len(names))
+	asking, offered := map[string][]int{}, map[string][]int{}
+	for i, name := range names {
+		matches[i] = slices.Index(known, name)
+		if matches[i] < 0 {
+			asking[strings.ToLower(name)] = append(asking[strings.ToLower(name)], i)
+		}
+	}
+	for i, name := range known {
+		if !slices.Contains(matches, i) {
+			offered[strings.ToLower(name)] = append(offered[strings.ToLower(name)], i)
+		}
+	}
+	for folded, askers := range asking {
+		if len(askers) == 1 && len(offered[folded]) == 1 {
+			matches[askers[0]] = offered[folded][0]
+		}
+	}
+	return matches
+}

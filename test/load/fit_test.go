@@ -152,5 +152,6 @@ func TestAppend(t *testing.T) {
 	box.DB.Exec(t, `CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN CASE WHEN NEW.a > 0 THEN NEW END; END';
 		CREATE TRIGGER skip BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION skip()`)
 	refused(t, box, "SELECT unnest('{1,-1}'::int[]) AS a", "--table t --append", "stored 1 rows of 2")
+	box.DB.Exec(t, "TRUNCATE t")
 	refused(t, box, "SELECT unnest('{1,-1}'::int[]) AS a", "--table t", "stored 1 rows of 2")
 }

@@ -42,7 +42,7 @@ var survivors = map[string]struct {
 	"aliases by position":     {plainTable + "CREATE VIEW a AS SELECT x FROM t AS q(x, y)", true},
 	"row type":                {plainTable + "CREATE FUNCTION f() RETURNS SETOF t LANGUAGE sql AS 'TABLE t'", true},
 	"identity and generated":  {"CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, v text, size int GENERATED ALWAYS AS (length(v)) STORED)", true},
-	"serial":                  {"CREATE TABLE t (n serial, id int, v text)", true},
+	"serial":                  {"CREATE TABLE t (id serial, v text)", true},
 	"partitions":              {partitioned + children + "CREATE TABLE near (id int REFERENCES low ON DELETE CASCADE); INSERT INTO near VALUES (2)", true},
 	"row security":            {plainTable + "ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (id > 1)", true},
 	"publication":             {plainTable + "CREATE PUBLICATION p FOR ALL TABLES", true},
@@ -79,10 +79,10 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		"NULL key":                {plainTable, "SELECT NULL::int AS id, 'x' AS v", "", "null values"},
 		"no rows":                 {plainTable, newRows + " LIMIT 0", "-j 2", "--allow-empty"},
 		"no rows in place":        {plainTable + trigger, newRows + " LIMIT 0", "", "--allow-empty"},
-		"column of a view":        {plainTable + view, "SELECT 1 AS id", "", `column "v", which view uses`},
-		"column of a key":         {plainTable, "SELECT 'x' AS v", "", "t_pkey"},
-		"type under a view":       {plainTable + view, "SELECT 1 AS id, 2 AS v", "", "from text to integer"},
-		"type in place":           {plainTable + trigger, "SELECT 1 AS id, true AS v", "", "cannot be rebuilt"},
+		"column of a view":        {plainTable + view, "SELECT 1 AS id", "", `lack column "v"`},
+		"column of a key":         {plainTable, "SELECT 'x' AS v", "", `lack column "id"`},
+		"type under a view":       {plainTable + view, "SELECT 1 AS id, 2 AS v", "--type v=int32", "from text to integer"},
+		"type in place":           {plainTable + trigger, "SELECT 1 AS id, true AS v", "--type v=boolean", "cannot be rebuilt"},
 		"orphans":                 {plainTable + children, "SELECT 1 AS id, 'x' AS v", "", `"link"`},
 		"orphans in place":        {plainTable + children + trigger, "SELECT 1 AS id, 'x' AS v", "", `"link"`},
 		"orphans of a partition":  {partitioned + children, "SELECT 1 AS id, 'x' AS v", "--table low", `"link"`},
@@ -99,23 +99,6 @@ func TestRefusalsChangeNothing(t *testing.T) {
 			refused(t, box, c.query, "--table t "+c.flags, c.message)
 		})
 	}
-}
-
-func TestChangedColumns(t *testing.T) {
-	box := rig.New(t)
-	box.DB.Exec(t, `CREATE DOMAIN small AS int; CREATE TABLE t (id int PRIMARY KEY, code char(4), gone int NOT NULL, d small);
-		CREATE VIEW codes AS SELECT code FROM t`)
-	result := box.OK(send("--table t"), "SELECT 1::bigint AS id, true AS added, 'ab'::text AS code, 2 AS d")
-	expect(t, box, columnsOf("t"), "id bigint;added boolean;code character(4);d small")
-	expect(t, box, "TABLE codes", "ab  ")
-	if !strings.Contains(result.Stderr, `added "added"; dropped "gone"; retyped "id"`) || !strings.Contains(result.Stderr, "stays character(4)") {
-		t.Error(result)
-	}
-	box.DB.Exec(t, trigger)
-	box.OK(send("--table t"), "SELECT 1 AS id, 'x' AS more, 'cd' AS code")
-	expect(t, box, columnsOf("t"), "id bigint;code character(4);more text")
-	box.OK(send("--table t --allow-empty"), "SELECT 1 AS id, '' AS code LIMIT 0")
-	expect(t, box, "SELECT count(*) FROM t", "0")
 }
 
 func TestRoles(t *testing.T) {
