@@ -28,17 +28,17 @@ const (
 
 // arrange decides how a table is read: over which connections, in what pieces,
 // and on which wire.
-func (e *Exporter) arrange(ctx context.Context, t *table) (work, error) {
+func (e *Exporter) arrange(ctx context.Context, s *snapshot, t *table) (work, error) {
 	w := work{conns: []*pgconn.PgConn{e.conn}, pieces: 1, query: func(int) string { return t.SQL }, buffer: rangeBytes}
 	if err := e.measureLink(ctx, t); err != nil {
 		return w, err
 	}
-	source, team, err := e.divide(ctx, t)
+	source, team, err := e.divide(ctx, s, t)
 	if refusal, ok := errors.AsType[split.Refusal](err); ok {
 		e.reporter.Detailf("%s: one connection, because %s", title(t.Plan), refusal)
-		err = e.allowParallelPlan(ctx, t.query.Plan)
+		err = w.allowParallelPlan(ctx, t.query.Plan)
 	} else if err == nil {
-		w.conns, w.split = team, true
+		w.conns, w.split, w.after = team, true, []string{split.Unlead}
 	}
 	if err != nil {
 		return w, err
@@ -71,11 +71,13 @@ func makeRoomForRows(ctx context.Context, conns []*pgconn.PgConn, columns int) e
 
 // divide returns the split table and the connections that share its snapshot,
 // or a split.Refusal.
-func (e *Exporter) divide(ctx context.Context, t *table) (*split.Table, []*pgconn.PgConn, error) {
+func (e *Exporter) divide(ctx context.Context, s *snapshot, t *table) (*split.Table, []*pgconn.PgConn, error) {
 	jobs, threshold := e.transfer.Jobs, float64(smallTable)
 	switch {
 	case jobs == 1:
 		return nil, nil, split.Refusal("--jobs is 1")
+	case !s.repeatable:
+		return nil, nil, split.Refusal("it changes too often for a shared snapshot")
 	case jobs == 0 && e.server.IsWRDS():
 		return nil, nil, split.Refusal("that is the default on WRDS")
 	case jobs == 0:
@@ -94,7 +96,7 @@ func (e *Exporter) divide(ctx context.Context, t *table) (*split.Table, []*pgcon
 	if source.Bytes() < threshold {
 		return nil, nil, errSmall
 	}
-	team, err := e.gather(ctx, source, jobs)
+	team, err := e.gather(ctx, s, source, jobs)
 	return source, team, err
 }
 
@@ -107,9 +109,10 @@ func costliest(plan catalog.Node) (cost float64) {
 
 // allowParallelPlan gives the server its workers back for a query that sorts or
 // aggregates, where they help and where no order of pages is there to keep.
-func (e *Exporter) allowParallelPlan(ctx context.Context, plan catalog.Node) error {
+func (w *work) allowParallelPlan(ctx context.Context, plan catalog.Node) error {
 	if plan.Type != "Sort" && !slices.ContainsFunc(plan.All(), func(node catalog.Node) bool { return node.Type == "Aggregate" }) {
 		return nil
 	}
-	return pgsql.Exec(ctx, e.conn, "SET LOCAL max_parallel_workers_per_gather TO DEFAULT")
+	w.after = []string{noParallelPlan}
+	return pgsql.Exec(ctx, w.conns[0], "SET LOCAL max_parallel_workers_per_gather TO DEFAULT")
 }

@@ -3,11 +3,13 @@ package export
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/connect"
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
@@ -38,10 +40,12 @@ func New(server *connect.Server, out io.Writer, transfer flags.Transfer, reporte
 	return &Exporter{server: server, out: stream.NewWriter(out), transfer: transfer, reporter: reporter}
 }
 
-// Export writes one table. If that table fails, it is reported and aborted in
-// the stream; an error is returned only if no further table can succeed.
-func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
-	if p.Source == e.server.Identity() {
+// Export writes one table, or several as a group that is read in one snapshot.
+// If a table fails, all are reported and the stream says so; an error is
+// returned only if no further table can succeed.
+func (e *Exporter) Export(ctx context.Context, first plan.Plan, others ...plan.Plan) error {
+	g := &group{plans: append([]plan.Plan{first}, others...)}
+	if first.Source == e.server.Identity() {
 		e.server.Expect()
 	}
 	var connected, aborted bool
@@ -49,10 +53,11 @@ func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
 		aborted = true
 		_ = e.out.Abort() // its error stays in e.out
 	}
-	err := retry.Do(ctx, e.reporter, title(p), func() error {
+	err := retry.Do(ctx, e.reporter, g.title(), func() error {
 		err := e.connect(ctx)
-		if connected = err == nil; connected {
-			err = e.attempt(ctx, p)
+		connected = err == nil
+		if connected {
+			err = e.attempt(ctx, g)
 		}
 		if e.out.Open() {
 			abort()
@@ -68,21 +73,22 @@ func (e *Exporter) Export(ctx context.Context, p plan.Plan) error {
 	if ctx.Err() != nil || e.out.Err() != nil || !connected && e.server.IsOutOfReach() {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	e.reporter.Fail(p.Name.String(), explainEncoding(e.server.ExplainRefusal(err)))
+	g.fail(e.reporter, e.explain(err))
 	return nil
 }
 
-// fail reports a plan that will not run, and tells the reader of the stream.
-func (e *Exporter) fail(p plan.Plan, err error) error {
-	e.reporter.Fail(p.Name.String(), err)
-	return e.out.Abort()
+func (e *Exporter) explain(err error) error {
+	// A policy has the code of any missing privilege, and its message may be translated.
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Routine == "check_enable_rls" {
+		return fault.Hint(err, "give --visible-rows to export only the rows that you may see")
+	}
+	return explainEncoding(e.server.ExplainRefusal(err))
 }
 
-func title(p plan.Plan) string {
-	if name := p.Name.String(); name != "" {
-		return name
-	}
-	return "the query"
+// fail reports a group that will not run, and tells the reader of the stream.
+func (e *Exporter) fail(g *group, err error) error {
+	g.fail(e.reporter, err)
+	return e.out.Abort()
 }
 
 func (e *Exporter) connect(ctx context.Context) error {

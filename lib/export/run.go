@@ -40,25 +40,37 @@ func Run(ctx context.Context, f *flags.Pgarrow, reporter *report.Reporter) error
 		exporter.ShowProgress = true // no later stage will
 	}
 	wanted := cli.WhileRead(ctx, out)
-	for p, err := range plans {
+	for g, err := range inGroups(withFlags(plans, f, server.Identity())) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err == nil && p.Source != "" && p.Source != server.Identity() && !f.AnySource {
-			err = fault.Hint(fmt.Errorf("the plan was made for %s, and this is %s", p.Source, server.Identity()),
-				"give pgarrow the connection flags that pgplan had (--wrds for WRDS), or --any-source")
-		}
 		if err != nil {
-			err = exporter.fail(p, err)
+			err = exporter.fail(g, err)
 		} else {
-			p.Recipe.Numeric = cmp.Or(p.Recipe.Numeric, f.Numeric)
-			err = exporter.Export(wanted, p)
+			err = exporter.Export(wanted, g.plans[0], g.plans[1:]...)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// withFlags adds pgarrow's options to each recipe, and refuses a plan for another source.
+func withFlags(plans iter.Seq2[plan.Plan, error], f *flags.Pgarrow, source string) iter.Seq2[plan.Plan, error] {
+	return func(yield func(plan.Plan, error) bool) {
+		for p, err := range plans {
+			if err == nil && p.Source != "" && p.Source != source && !f.AnySource {
+				err = fault.Hint(fmt.Errorf("the plan was made for %s, and this is %s", p.Source, source),
+					"give pgarrow the connection flags that pgplan had (--wrds for WRDS), or --any-source")
+			}
+			p.Recipe.Numeric = cmp.Or(p.Recipe.Numeric, f.Numeric)
+			p.Recipe.VisibleRows = p.Recipe.VisibleRows || f.VisibleRows
+			if !yield(p, err) {
+				return
+			}
+		}
+	}
 }
 
 func readPlans(ctx context.Context, command string) (iter.Seq2[plan.Plan, error], error) {

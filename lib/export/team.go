@@ -24,14 +24,12 @@ type helpers struct {
 	busy    bool // they may be in a transaction
 }
 
-// sawFullPool reports whether err is a wait for a pool that has no server left,
-// and spares later tables that wait. On an older connection, it may be a dead link.
-func (h *helpers) sawFullPool(err error) bool {
-	full := h.allNew && errors.Is(err, context.DeadlineExceeded)
-	if full {
+// noteFullPool spares later tables the wait for a pool that has no server left,
+// if err is such a wait. On an older connection, it may be a dead link.
+func (h *helpers) noteFullPool(err error) {
+	if h.allNew && errors.Is(err, context.DeadlineExceeded) {
 		h.refusal = errors.New("the connection pool is full")
 	}
-	return full
 }
 
 func (e *Exporter) openHelpers(ctx context.Context, want int) {
@@ -62,55 +60,47 @@ func (e *Exporter) openHelpers(ctx context.Context, want int) {
 	}
 }
 
-// gather returns up to jobs connections that share a snapshot of source. A
-// helper leads, because the first connection must keep its locks meanwhile. On
-// a split.Refusal, the first connection's transaction is as it was.
-func (e *Exporter) gather(ctx context.Context, source *split.Table, jobs int) ([]*pgconn.PgConn, error) {
-	if e.openHelpers(ctx, jobs-1); len(e.helpers.conns) == 0 {
+// gather returns up to jobs connections that read source in the snapshot, with
+// the snapshot's own as the first.
+func (e *Exporter) gather(ctx context.Context, s *snapshot, source *split.Table, jobs int) ([]*pgconn.PgConn, error) {
+	e.openHelpers(ctx, jobs-1)
+	others := e.helpers.conns
+	if len(others) == 0 {
 		return nil, split.Refusal(fmt.Sprint("the server gave no second one: ", e.helpers.refusal))
 	}
-	e.helpers.busy = true
-	leader := e.helpers.conns[0]
-	snapshot, err := source.Lead(ctx, leader, scanSettings)
+	shared, err := split.Share(ctx, s.conn)
 	if err != nil {
-		e.helpers.sawFullPool(err)
-		rollBack(ctx, leader)
-		return nil, split.Refusal(fmt.Sprint("no snapshot could be shared: ", err))
-	}
-	// Only its answer shows that it held them. A standby ends a session whose locks
-	// are in its way, and a table that it then rewrites is empty to the snapshot.
-	if err := pgsql.Exec(ctx, e.conn, "ROLLBACK"); err != nil {
 		return nil, err
 	}
-	others := append(slices.Clone(e.helpers.conns[1:]), e.conn)
+	e.helpers.busy = true
 	errs := make([]error, len(others))
 	inParallel(len(others), func(i int) {
-		if errs[i] = source.Join(ctx, others[i], snapshot, scanSettings); errs[i] != nil {
+		errs[i] = source.Join(ctx, others[i], shared, s.settings())
+		if errs[i] != nil {
 			rollBack(ctx, others[i])
 		}
 	})
-	team := []*pgconn.PgConn{leader}
+	team := []*pgconn.PgConn{s.conn}
 	for i, conn := range others {
 		if errs[i] == nil {
 			team = append(team, conn)
 			continue
 		}
 		e.reporter.Detailf("a connection could not share the snapshot: %v", errs[i])
-		if e.helpers.sawFullPool(errs[i]) && conn == e.conn { // or it would be opened again, for the same wait
-			e.conn, e.helpers.conns = leader, e.helpers.conns[1:]
-		}
+		e.helpers.noteFullPool(errs[i])
 	}
-	return team, nil
+	if len(team) == 1 {
+		return nil, split.Refusal("no other could share the snapshot")
+	}
+	return team, split.Lead(ctx, s.conn)
 }
 
-// endTransactions releases the locks and the snapshot, since the next plan may
-// be long in coming.
-func (e *Exporter) endTransactions(ctx context.Context) {
-	conns := []*pgconn.PgConn{e.conn}
-	if e.helpers.busy {
-		conns, e.helpers.busy = append(conns, e.helpers.conns...), false
+// releaseHelpers ends their transactions, which each table starts anew.
+func (e *Exporter) releaseHelpers(ctx context.Context) {
+	if h := &e.helpers; h.busy {
+		h.busy = false
+		inParallel(len(h.conns), func(i int) { rollBack(ctx, h.conns[i]) })
 	}
-	inParallel(len(conns), func(i int) { rollBack(ctx, conns[i]) })
 }
 
 // rollBack closes a connection that fails at it, to be made anew when needed.

@@ -9,6 +9,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/decode"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgcopy"
+	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
 // work is a table as a series of pieces, dealt to the connections in turn.
@@ -21,10 +22,12 @@ type work struct {
 	// buffer is the memory for the batches that one connection has decoded ahead
 	// of their turn. Each has its own, so the one whose turn it is never waits.
 	buffer int
+	// after follows the first connection's last piece, in the same round trip.
+	after []string
 }
 
-// run passes emit every batch, in order.
-func (w work) run(ctx context.Context, emit func(*decode.Batch) error) error {
+// run passes emit every batch, in order, and returns the results of w.after.
+func (w work) run(ctx context.Context, emit func(*decode.Batch) error) (results []pgsql.Rows, err error) {
 	// A failed table stops the workers through their sinks, which keeps the
 	// connections for the next one. A failed output ends the run.
 	running, abandon := context.WithCancelCause(ctx)
@@ -41,7 +44,11 @@ func (w work) run(ctx context.Context, emit func(*decode.Batch) error) error {
 			defer fault.Recover(&err, "internal fault")
 			count := (w.pieces - i + len(w.conns) - 1) / len(w.conns)
 			statement := func(n int) string { return w.layout.Copy(w.query(i + n*len(w.conns))) }
-			return pgcopy.Run(running, conn, count, statement, workers[i])
+			if i > 0 {
+				return pgcopy.Run(running, conn, count, statement, workers[i])
+			}
+			results, err = pgcopy.RunThen(running, conn, count, statement, workers[i], w.after)
+			return err
 		})
 	}
 	group.Go(func() (err error) {
@@ -54,7 +61,8 @@ func (w work) run(ctx context.Context, emit func(*decode.Batch) error) error {
 		}
 		return err
 	})
-	return group.Wait()
+	err = group.Wait()
+	return results, err
 }
 
 // delivery is a batch, the end of a piece, or both.

@@ -28,7 +28,7 @@ type Sink interface {
 }
 
 // ahead is how many statements are at the server at once.
-const ahead = 3
+const ahead = 4
 
 // Run executes count COPY statements in order. If it fails, the statement that
 // was running is cancelled, and conn is either ready for ROLLBACK or closed; it
@@ -143,6 +143,11 @@ func (r *receiver) receive(sink Sink) error {
 			if isBinary && string(body) == pgbinary.Trailer {
 				continue
 			}
+			rows++
+			if err := sink.Row(body); err != nil {
+				return err
+			}
+		case 'D': // DataRow
 			rows++
 			if err := sink.Row(body); err != nil {
 				return err

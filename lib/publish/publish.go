@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/pqpipe/pqpipe/lib/atomicfile"
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
@@ -58,8 +57,7 @@ func Write(ctx context.Context, f *flags.Arrowpq, in io.Reader, paths io.Writer,
 
 // written is a whole table in a draft, which waits for the rest of its group.
 type written struct {
-	file    repo.File
-	draft   *atomicfile.File
+	draft   repo.Draft
 	name    string
 	summary string
 }
@@ -78,13 +76,13 @@ func (p *publisher) prepare(table *stream.Table) (written, error) {
 	}
 	var ready written
 	defer func() { // bad data can make a library panic
-		if ready.draft == nil {
+		if ready.draft.File == nil {
 			draft.Discard()
 		}
 	}()
 	size, err := p.fill(table, draft.File)
 	if err == nil {
-		ready = written{file, draft.File, table.Facts.Name.String(), table.Progress.Summary(size)}
+		ready = written{draft, table.Facts.Name.String(), table.Progress.Summary(size)}
 	}
 	return ready, err
 }
@@ -92,11 +90,11 @@ func (p *publisher) prepare(table *stream.Table) (written, error) {
 func (p *publisher) commit(members []written) (int, error) {
 	drafts := make([]repo.Draft, len(members))
 	for i, member := range members {
-		drafts[i] = repo.Draft{Target: member.file, File: member.draft}
+		drafts[i] = member.draft
 	}
 	published, err := p.repo.Publish(p.ctx, p.policy, drafts...)
 	for _, member := range members[:published] {
-		err = cmp.Or(err, p.say(member.name, member.summary, member.file.Path))
+		err = cmp.Or(err, p.say(member.name, member.summary, member.draft.Target.Path))
 	}
 	return published, err
 }

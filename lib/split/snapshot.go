@@ -16,14 +16,10 @@ import (
 const rangeScansOnly = `SET LOCAL lock_timeout = 0; SET LOCAL enable_tidscan = on; SET LOCAL enable_seqscan = off;
 SET LOCAL enable_indexscan = off; SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off`
 
-// Lead starts a transaction on conn, with the given SET LOCAL statements, and
-// returns its snapshot for others to Join. Call it while the transaction that
-// ran Analyze still holds its locks: no table can then be rewritten between
-// the snapshot and the reading.
-func (t *Table) Lead(ctx context.Context, conn *pgconn.PgConn, settings string) (snapshot string, err error) {
-	if err := t.begin(ctx, conn, settings); err != nil {
-		return "", err
-	}
+// Share returns the snapshot of conn's transaction, for others to Join. That
+// transaction ran Analyze, and its locks keep the tables from being rewritten
+// before the others have theirs.
+func Share(ctx context.Context, conn *pgconn.PgConn) (snapshot string, err error) {
 	rows, err := pgsql.Query(ctx, conn, "SELECT pg_catalog.pg_export_snapshot()")
 	if err != nil {
 		return "", err
@@ -31,17 +27,25 @@ func (t *Table) Lead(ctx context.Context, conn *pgconn.PgConn, settings string) 
 	return rows[0][0], nil
 }
 
-// Join starts a transaction on conn that sees what the leader sees.
-func (t *Table) Join(ctx context.Context, conn *pgconn.PgConn, snapshot, settings string) error {
-	return t.begin(ctx, conn, "SET TRANSACTION SNAPSHOT "+sqltext.Text(snapshot)+"; "+settings)
+// Lead has the transaction that shared its snapshot read ranges too, until it
+// runs Unlead.
+func Lead(ctx context.Context, conn *pgconn.PgConn) error {
+	return pgsql.Exec(ctx, conn, rangeScansOnly)
 }
 
-func (t *Table) begin(ctx context.Context, conn *pgconn.PgConn, settings string) error {
+// Unlead is the statement that undoes Lead.
+const Unlead = `SELECT pg_catalog.set_config('enable_' || kind, NULL, true)
+FROM pg_catalog.unnest('{tidscan,seqscan,indexscan,indexonlyscan,bitmapscan}'::pg_catalog.text[]) kind`
+
+// Join starts a transaction on conn that sees the shared snapshot, with the
+// given SET LOCAL statements.
+func (t *Table) Join(ctx context.Context, conn *pgconn.PgConn, snapshot, settings string) error {
+	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " + sqltext.Text(snapshot)
 	// Someone may be queueing for an exclusive lock behind our other connection.
 	// Waiting behind them would be a deadlock that the server cannot see.
 	waiting, stop := context.WithTimeout(ctx, pgsql.PoolPatience)
 	defer stop()
-	if _, err := pgsql.Begin(waiting, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "+settings+"; SET LOCAL lock_timeout = '1s'"); err != nil {
+	if _, err := pgsql.Begin(waiting, conn, begin+"; "+settings+"; SET LOCAL lock_timeout = '1s'"); err != nil {
 		return err
 	}
 	names, err := scanned(ctx, conn, t.sql, false)

@@ -108,8 +108,8 @@ func TestWhatCannotBeProvedTheSameIsNotSplit(t *testing.T) {
 		"SELECT xmin, x FROM plain":                           "does not run on a range",
 		"SELECT a.x FROM stored a LEFT JOIN plain USING (id)": "not a plain SELECT",
 	} {
-		want, _ := export(t, box, query, "--jobs 1")
-		got, said := export(t, box, query, "--jobs 3")
+		want, _ := export(t, box, query, "--jobs 1 --visible-rows")
+		got, said := export(t, box, query, "--jobs 3 --visible-rows")
 		check.Contains(t, said, "one connection, because")
 		if check.Contains(t, said, reason); got != want {
 			t.Errorf("%s: --jobs 3 gives another file", query)
