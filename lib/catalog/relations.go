@@ -12,6 +12,7 @@ import (
 
 // Relation is a table, view, materialized view or foreign table.
 type Relation struct {
+	OID           string
 	Name          tablename.Name
 	Comment       string
 	EstimatedRows int64
@@ -83,7 +84,7 @@ func Relations(ctx context.Context, conn *pgconn.PgConn, names []tablename.Typed
 	var relations []*Relation
 	for _, row := range rows {
 		if i := owners[pgsql.Int(row[0])-1]; found[i] == nil {
-			found[i] = &Relation{Name: tablename.Name{Schema: row[2], Table: row[3]}, Comment: row[4], EstimatedRows: pgsql.Int(row[5])}
+			found[i] = &Relation{OID: row[1], Name: tablename.Name{Schema: row[2], Table: row[3]}, Comment: row[4], EstimatedRows: pgsql.Int(row[5])}
 			oids, relations = append(oids, row[1]), append(relations, found[i])
 		}
 	}

@@ -1,8 +1,11 @@
 package connect
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
@@ -10,9 +13,13 @@ import (
 
 var productSchema = regexp.MustCompile(`for schema (\S+)`)
 
-// ExplainRefusal says what a refused read means on WRDS, where the server's own
-// message names a product schema that the user never typed.
+// ExplainRefusal says what a refused read means: under row security, and on WRDS,
+// where the server's own message names a product schema that the user never typed.
 func (s *Server) ExplainRefusal(err error) error {
+	// A policy has the code of any missing privilege, and its message may be translated.
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Routine == "check_enable_rls" {
+		return fault.Hint(err, "give --visible-rows to export only the rows that you may see")
+	}
 	if !s.IsWRDS() || pgsql.Code(err) != pgsql.InsufficientPrivilege {
 		return err
 	}

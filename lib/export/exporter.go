@@ -3,13 +3,12 @@ package export
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/connect"
-	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
@@ -29,6 +28,7 @@ type Exporter struct {
 	out      *stream.Writer
 	transfer flags.Transfer
 	reporter *report.Reporter
+	started  time.Time
 
 	conn    *pgconn.PgConn
 	helpers helpers
@@ -37,7 +37,7 @@ type Exporter struct {
 
 // New returns an Exporter that writes to out.
 func New(server *connect.Server, out io.Writer, transfer flags.Transfer, reporter *report.Reporter) *Exporter {
-	return &Exporter{server: server, out: stream.NewWriter(out), transfer: transfer, reporter: reporter}
+	return &Exporter{server: server, out: stream.NewWriter(out), transfer: transfer, reporter: reporter, started: time.Now()}
 }
 
 // Export writes one table, or several as a group that is read in one snapshot.
@@ -73,16 +73,8 @@ func (e *Exporter) Export(ctx context.Context, first plan.Plan, others ...plan.P
 	if ctx.Err() != nil || e.out.Err() != nil || !connected && e.server.IsOutOfReach() {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	g.fail(e.reporter, e.explain(err))
+	g.fail(e.reporter, explainEncoding(e.server.ExplainRefusal(err)))
 	return nil
-}
-
-func (e *Exporter) explain(err error) error {
-	// A policy has the code of any missing privilege, and its message may be translated.
-	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Routine == "check_enable_rls" {
-		return fault.Hint(err, "give --visible-rows to export only the rows that you may see")
-	}
-	return explainEncoding(e.server.ExplainRefusal(err))
 }
 
 // fail reports a group that will not run, and tells the reader of the stream.

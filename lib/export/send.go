@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 
 	"github.com/pqpipe/pqpipe/lib/decode"
+	"github.com/pqpipe/pqpipe/lib/evidence"
 	"github.com/pqpipe/pqpipe/lib/facts"
+	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/progress"
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/resend"
@@ -49,6 +51,9 @@ func (e *Exporter) begin(ctx context.Context, s *snapshot, t *table, place strea
 	if err := s.turnTo(ctx, t.Plan); err != nil {
 		return err
 	}
+	if t.Source != e.server.Identity() { // what the plan saw was another server
+		t.Evidence = plan.Evidence{}
+	}
 	t.EstimatedRows, t.Source = int64(t.query.Plan.Rows), e.server.Identity()
 	known, err := e.record(ctx, s, t)
 	if err != nil {
@@ -60,10 +65,13 @@ func (e *Exporter) begin(ctx context.Context, s *snapshot, t *table, place strea
 
 // record returns what a copy records of its origin. The table is locked, and if
 // s.repeatable is set, a query on s.conn sees the very rows that will be sent.
-func (e *Exporter) record(_ context.Context, s *snapshot, t *table) (facts.Table, error) {
-	known := t.Facts()
-	known.Fetched = s.taken
-	return known, nil
+func (e *Exporter) record(ctx context.Context, s *snapshot, t *table) (known facts.Table, err error) {
+	known = t.Facts()
+	known.Fetched, known.Started = s.taken, e.started
+	if s.repeatable {
+		known.RowSum, err = evidence.RowSum(ctx, s.conn, t.Plan)
+	}
+	return known, err
 }
 
 // send sends a table's rows. The last member ends only if the whole group stands.

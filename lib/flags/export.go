@@ -17,6 +17,11 @@ type Tables struct {
 	List    []string `sep:"none" placeholder:"FILE" group:"Sources" help:"A table list: one table a line, with its options; - is stdin. Repeatable."`
 }
 
+// Snapshot ties the tables of a run together.
+type Snapshot struct {
+	OneSnapshot bool `group:"Sources" help:"Read all the tables at one moment, and refresh all or none. Tables tied by foreign keys always are."`
+}
+
 // Query gives a query in place of a table.
 type Query struct {
 	SQL   string `name:"sql" placeholder:"FILE" group:"Sources" help:"A query from this file; - is stdin."`
@@ -29,7 +34,9 @@ type Pgplan struct {
 	Tables
 	Query
 	recipe.Options
-	Names bool `help:"Print only the names of the outputs."`
+	Snapshot
+	Names   bool `help:"Print only the names of the outputs."`
+	NoCheck bool `help:"Read no rows. That is quicker where no pqmeta stale or arrowpg stale follows."`
 	Connection
 }
 

@@ -149,8 +149,8 @@ func otherStamp(p plan.Plan, c Copy) string {
 	switch {
 	case !sourceHasStamp:
 		return ""
-	case !copyHasStamp && c.predatesState() && source.Compare(stamp.Time{Instant: c.Fetched, HasClock: true}) < 0:
-		return "" // a query's copy did not use to get the stamps of its tables
+	case !copyHasStamp && c.State == "" && p.StampOf != "" && source.Compare(stamp.Time{Instant: c.Fetched, HasClock: true}) < 0:
+		return "" // only a copy with a state gets the stamps of the tables beneath
 	case !copyHasStamp:
 		return fmt.Sprintf("the source is from %s, and the copy has no stamp", source)
 	case source.Compare(copied) > 0:
@@ -161,9 +161,6 @@ func otherStamp(p plan.Plan, c Copy) string {
 	}
 	return ""
 }
-
-// predatesState is true of a copy that records how it was made, but not what its source was like.
-func (c Copy) predatesState() bool { return c.Recipe != "" && c.State == "" }
 
 func otherState(p plan.Plan, c Copy) string {
 	switch {

@@ -45,11 +45,12 @@ func TestJudge(t *testing.T) {
 		{"s.t", older, stamped(older, "s.t"), true, report.Stale, "--force"},
 		{"s.t --drop x", older, stamped(newer, "s.t"), false, report.Stale, "recipe"},
 		{"s.t --drop x", "", stamped("", "s.t"), false, report.Stale, "recipe"},
-		{"s.t --type a=int32 --max-age 1d", older, stamped(older, "s.t --numeric decimal --type a=integer"), false, report.Current, "unchanged"},
+		{"s.t --type a=int32 --max-age 9d", older, stamped(older, "s.t --numeric decimal --type a=integer"), false, report.Current, "unchanged"},
 		{"s.t --drop x", older, stamped(older, ""), false, report.Current, "unchanged"},
 		{"s.t", newer, stamped(older, ""), false, report.Stale, "(2025-06-01) is newer than the copy (2025-01-01)"},
 		{"s.t", older, stamped("no time here", "s.t"), false, report.Stale, "copy has no stamp"},
-		{"s.t", older, stamped(newer, "s.t"), false, report.Current, "older"},
+		{"s.t", older, stamped(newer, "s.t"), false, report.Stale, "stamp (2025-01-01) is not the copy's (2025-06-01)"},
+		{"s.t --max-age 2d", older, stamped(older, "s.t"), false, report.Stale, "past --max-age"},
 		{"s.t", "no time here", stamped(older, "s.t"), false, report.Unchecked, "--force or --max-age"},
 		{"s.t --max-age 2d", "", stamped("", "s.t"), false, report.Stale, "3 days ago, past --max-age 2d"},
 		{"s.t --max-age 4d", "", stamped("", "s.t"), false, report.Unchecked, "within --max-age 4d"},
@@ -60,6 +61,18 @@ func TestJudge(t *testing.T) {
 		got := Judge(planFor(t, c.line, c.stamp), c.copy, c.force, now)
 		if got.Outcome != c.want || !strings.Contains(got.Reason, c.reason) {
 			t.Errorf("%s %q against %+v: got %+v, want %s: %s", c.line, c.stamp, c.copy, got, c.want, c.reason)
+		}
+	}
+}
+
+func TestANightlyRunRefreshesEveryNight(t *testing.T) {
+	started := time.Date(2026, 3, 7, 7, 0, 1, 0, time.UTC)
+	local := Copy{Exists: true, Stamp: older, Started: started, Fetched: started.Add(3 * time.Hour)}
+	for elapsed, want := range map[time.Duration]report.Outcome{
+		24 * time.Hour: report.Stale, 24*time.Hour - time.Second: report.Stale, 23 * time.Hour: report.Stale, 22 * time.Hour: report.Current,
+	} {
+		if got := Judge(planFor(t, "s.t --max-age 1d", older), local, false, started.Add(elapsed)); got.Outcome != want {
+			t.Errorf("after %v: got %+v, want %s", elapsed, got, want)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func Export(ctx context.Context, from flags.Connection, table recipe.Recipe, pat
 	if err != nil {
 		return err
 	}
-	plans, err := planner.Make(ctx, server, planner.Request{Recipes: []recipe.Recipe{table}}, reporter)
+	plans, err := planner.Make(ctx, server, planner.Request{Recipes: []recipe.Recipe{table}, NoCheck: true}, reporter)
 	if err != nil || len(plans) == 0 {
 		return cmp.Or(reporter.Err(), err)
 	}

@@ -11,6 +11,8 @@ import (
 // fields that facts.Table has too mean the same.
 type Evidence struct {
 	Server, State string
+	// StampOf names the relation that lent its stamp to a source without one.
+	StampOf string
 
 	// Watch lists the tables whose row versions make the row sum. With
 	// WatchResult, the values of the query's own result make it instead.
@@ -42,6 +44,7 @@ func (e Evidence) IsWatched() bool { return e.WatchResult || len(e.Watch) > 0 }
 const watchResult = "(result)"
 
 func (e Evidence) write(header func(key, value string)) {
+	header("stamp-of", e.StampOf)
 	header("server", e.Server)
 	header("state", e.State)
 	for _, table := range e.Watch {
@@ -64,7 +67,7 @@ func (e Evidence) write(header func(key, value string)) {
 func parseEvidence(fields map[string]string, watched []string) (Evidence, error) {
 	e := Evidence{
 		Server: fields["server"], State: fields["state"], RowSum: fields["row-sum"],
-		Unchecked: fields["unchecked"], FileVersion: fields["file-version"],
+		StampOf: fields["stamp-of"], Unchecked: fields["unchecked"], FileVersion: fields["file-version"],
 	}
 	e.Fetched, _ = time.Parse(time.RFC3339, fields["fetched"]) // zero if absent
 	var expected Range

@@ -12,7 +12,6 @@ import (
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
-	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
 // plan applies the options to the source. Selections become SQL. Conversions
@@ -20,11 +19,7 @@ import (
 // cannot turn a bad value into NULL.
 func (s *source) plan(shared sharedOptions) (plan.Plan, error) {
 	r := recipe.Recipe{Table: s.Name.String(), Query: s.recipe.Query, Options: s.recipe.Over(shared.Options)}
-	p := plan.Plan{Name: s.Name, Stamp: cmp.Or(r.LastModified, s.Comment), EstimatedRows: s.EstimatedRows}
-	if r.As != "" {
-		as, _ := tablename.Parse(r.As) // it was checked
-		p.Name = tablename.Name{Schema: cmp.Or(as.Schema, s.Name.Schema), Table: as.Table}
-	}
+	p := plan.Plan{Name: s.output(shared.Options), Stamp: cmp.Or(r.LastModified, s.Comment), EstimatedRows: s.EstimatedRows}
 	columns, err := selectColumns(s.Columns, &r.Selection)
 	if err != nil {
 		return p, err

@@ -8,12 +8,16 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/evidence"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
+
+// begin is READ COMMITTED, so that no table is empty to an old snapshot.
+const begin = "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL jit = off; " + pgsql.Pinned
 
 // remarks wait for the last try at a look-up, so that none is made twice.
 type remarks struct {
@@ -31,7 +35,7 @@ func (r *remarks) report(reporter *report.Reporter) {
 }
 
 func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Request, said *remarks) ([]*source, error) {
-	if _, err := pgsql.Begin(ctx, conn, "BEGIN READ ONLY; SET LOCAL jit = off; "+pgsql.Pinned); err != nil {
+	if _, err := pgsql.Begin(ctx, conn, begin); err != nil {
 		return nil, err
 	}
 	var sources []*source
@@ -60,11 +64,25 @@ func lookUp(ctx context.Context, conn *pgconn.PgConn, server string, request Req
 	for i, s := range sources {
 		columns[i] = s.Columns
 	}
-	if err := catalog.ResolveTypes(ctx, conn, columns...); err != nil {
-		return nil, err
+	return sources, catalog.ResolveTypes(ctx, conn, columns...)
+}
+
+// gatherEvidence adds to each plan what would show a change in its source.
+func gatherEvidence(ctx context.Context, conn *pgconn.PgConn, sources []*source, check bool) error {
+	subjects := make([]*evidence.Subject, len(sources))
+	for i, s := range sources {
+		subjects[i] = &evidence.Subject{Plan: s.planned, Relation: s.OID, Err: s.err}
 	}
-	// PgBouncer closes a server connection that is left in a transaction.
-	return sources, pgsql.Exec(ctx, conn, "ROLLBACK")
+	if _, err := pgsql.Begin(ctx, conn, "ROLLBACK; "+begin); err != nil { // which gives up the look-ups' locks
+		return err
+	}
+	if err := evidence.Gather(ctx, conn, subjects, check); err != nil {
+		return err
+	}
+	for i, s := range sources {
+		s.planned, s.reads, s.err = subjects[i].Plan, subjects[i].Reads, subjects[i].Err
+	}
+	return nil
 }
 
 // withoutListedMembers leaves a table that is named on its own out of its schema,

@@ -8,14 +8,20 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/connect"
+	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
+	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/retry"
+	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
 // Run writes the plans that the command line asks for.
@@ -64,20 +70,19 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	err := retry.Do(ctx, reporter, "planning", func() error {
 		said = new(remarks)
 		conn, err := server.Connect(ctx)
-		if err == nil {
-			sources, err = lookUp(ctx, conn, server.Identity(), request, said)
-			pgsql.Close(conn)
+		if err != nil {
+			return err
 		}
+		defer pgsql.Close(conn)
+		sources, err = planAll(ctx, conn, server.Identity(), request, said)
+		_ = pgsql.Exec(ctx, conn, "ROLLBACK") // PgBouncer closes a server connection that is left in a transaction
 		return err
 	})
-	if said.report(reporter); err != nil {
-		return nil, err
-	}
-	shared, err := newSharedOptions(request.Shared, sources)
+	said.report(reporter)
 	if err != nil {
-		for _, source := range sources {
-			if source.err != nil { // it may be the one with that column
-				reporter.Fail(source.title(), server.ExplainRefusal(source.err))
+		for _, s := range sources {
+			if s.err != nil { // it may be the cause
+				reporter.Fail(s.title(), server.ExplainRefusal(s.err))
 			}
 		}
 		return nil, err
@@ -86,31 +91,64 @@ func Make(ctx context.Context, server *connect.Server, request Request, reporter
 	if err := stampFromSAS(ctx, server, sources, request, reporter); err != nil {
 		return nil, err
 	}
-
+	sources = slices.DeleteFunc(sources, func(s *source) bool {
+		skipped := s.recipe.IfExists && s.isMissing()
+		if skipped {
+			reporter.Count(s.title(), report.Skipped)
+			reporter.Notef("%s: skipped: %s has no such table", s.title(), server.Identity())
+		}
+		return skipped
+	})
 	var plans []plan.Plan
-	recipeOf := map[string]string{}
-	for _, source := range sources {
-		if source.recipe.IfExists && !source.isQuery() && source.Name.Table == "" {
-			reporter.Count(source.title(), report.Skipped)
-			reporter.Notef("%s: skipped: %s has no such table", source.title(), server.Identity())
-			continue
-		}
-		var p plan.Plan
-		if source.err == nil {
-			p, source.err = source.plan(shared)
-		}
-		if source.err != nil {
-			reporter.Fail(source.title(), server.ExplainRefusal(source.err))
-			continue
-		}
-		p.Source = server.Identity()
-		name, recipe := p.Name.String(), p.Recipe.String()
-		switch earlier, taken := recipeOf[name]; {
-		case !taken || name == "":
-			recipeOf[name], plans = recipe, append(plans, p)
-		case earlier != recipe:
-			reporter.Fail(name, fmt.Errorf("asked for twice, in different ways: as %s, and as %s", earlier, recipe))
+	for _, s := range group(sources, request.OneSnapshot) {
+		if s.err != nil {
+			reporter.Fail(s.title(), server.ExplainRefusal(s.err))
+		} else {
+			plans = append(plans, s.planned)
 		}
 	}
 	return plans, nil
+}
+
+// planAll gives each source its plan, or its error.
+func planAll(ctx context.Context, conn *pgconn.PgConn, server string, request Request, said *remarks) ([]*source, error) {
+	sources, err := lookUp(ctx, conn, server, request, said)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := newSharedOptions(request.Shared, sources)
+	if err != nil {
+		return sources, err
+	}
+	for _, s := range sources {
+		if s.err == nil {
+			s.planned, s.err = s.plan(shared)
+		}
+		s.planned.Source = server
+	}
+	distinct, err := oneForEachOutput(sources, request.Shared)
+	if err != nil || request.NamesOnly {
+		return distinct, err
+	}
+	return distinct, gatherEvidence(ctx, conn, distinct, !request.NoCheck)
+}
+
+// oneForEachOutput drops a source that repeats another, and refuses two that
+// differ and have one destination: no order of writing them would be right.
+func oneForEachOutput(sources []*source, shared recipe.Options) ([]*source, error) {
+	var distinct []*source
+	earlier := map[tablename.Name]*source{}
+	for _, s := range sources {
+		name := s.output(shared)
+		first, taken := earlier[name]
+		switch {
+		case !taken || name.Table == "":
+			earlier[name] = s
+			distinct = append(distinct, s)
+		case first.line(shared) != s.line(shared):
+			return nil, fault.Hint(fmt.Errorf("%s is asked for twice, in different ways: as %s, and as %s", name, first.line(shared), s.line(shared)),
+				"nothing was written; give one of them another name with --as")
+		}
+	}
+	return distinct, nil
 }

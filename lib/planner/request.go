@@ -26,6 +26,10 @@ type Request struct {
 	Shared recipe.Options
 	// NamesOnly says that the plans' stamps will not be used.
 	NamesOnly bool
+	// NoCheck says that no copy will be judged by the plans, so no rows need be read for that.
+	NoCheck bool
+	// OneSnapshot ties all the tables into one group.
+	OneSnapshot bool
 }
 
 // CheckUsage finds the mistakes in a command line that need no file or server.
@@ -55,7 +59,7 @@ func CheckUsage(f *flags.Pgplan) error {
 
 // readRequest reads the table lists and the query that a command line names.
 func readRequest(ctx context.Context, f *flags.Pgplan) (Request, error) {
-	request := Request{Schemas: f.Schema, NoViews: f.NoViews, Shared: f.Options, NamesOnly: f.Names}
+	request := Request{Schemas: f.Schema, NoViews: f.NoViews, Shared: f.Options, NamesOnly: f.Names, NoCheck: f.NoCheck, OneSnapshot: f.OneSnapshot}
 	if err := CheckUsage(f); err != nil {
 		return request, err
 	}

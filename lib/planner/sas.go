@@ -44,7 +44,7 @@ func stampFromSAS(ctx context.Context, server *connect.Server, sources []*source
 	}
 	results, err := sas.Stamps(ctx, id, dataSets, reporter)
 	for i, result := range results {
-		asked[i].Comment, asked[i].err = result.Stamp, result.Err
+		asked[i].planned.Stamp, asked[i].err = result.Stamp, result.Err
 	}
 	return err
 }

@@ -1,9 +1,11 @@
 package planner
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pqpipe/pqpipe/lib/catalog"
+	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/tablename"
@@ -15,7 +17,9 @@ type source struct {
 	typed      tablename.Typed
 	fromSchema bool
 	catalog.Relation
-	err error
+	planned plan.Plan
+	reads   []*catalog.Part
+	err     error
 }
 
 func (s *source) isQuery() bool { return s.recipe.Query != "" }
@@ -29,6 +33,29 @@ func (s *source) title() string {
 		return s.Name.String()
 	}
 	return s.recipe.Table
+}
+
+// isMissing reports whether the source is a table that the server lacks.
+func (s *source) isMissing() bool { return !s.isQuery() && s.Name.Table == "" }
+
+// output returns the name of the copy, which is empty if that is not known.
+func (s *source) output(shared recipe.Options) tablename.Name {
+	as, err := tablename.Parse(s.recipe.Over(shared).As)
+	if err != nil { // there is no --as
+		return s.Name
+	}
+	return tablename.Name{Schema: cmp.Or(as.Schema, s.Name.Schema), Table: as.Table}
+}
+
+// line returns the source and its options in one spelling, but for the output's name.
+func (s *source) line(shared recipe.Options) string {
+	r := s.planned.Recipe
+	if s.err != nil {
+		r = s.recipe
+		r.Options = r.Over(shared)
+	}
+	r.As = ""
+	return r.WithoutPasswords().String()
 }
 
 // from returns the rows of the source that meet the conditions, as a FROM clause.

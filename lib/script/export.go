@@ -17,6 +17,7 @@ import (
 type exporting struct {
 	cli.Common
 	recipe.Options
+	flags.Snapshot
 	flags.Transfer
 	flags.Repository
 	flags.Parquet
@@ -24,7 +25,12 @@ type exporting struct {
 
 // export returns pgplan | pgarrow | arrowpq. plan needs only its sources and its connection.
 func (e *exporting) export(plan flags.Pgplan, output flags.Output) (pipeline, error) {
-	plan.Options = e.Options
+	plan.NoCheck = true
+	return e.pipeline(plan, output)
+}
+
+func (e *exporting) pipeline(plan flags.Pgplan, output flags.Output) (pipeline, error) {
+	plan.Options, plan.Snapshot = e.Options, e.Snapshot
 	if output.Output != "" && (len(plan.Tables.Tables) > 1 || len(plan.Schema) > 0) {
 		return pipeline{}, fault.Usage(errors.New("-o takes exactly one table"))
 	}

@@ -88,13 +88,14 @@ type mirroring struct {
 	flags.Tables
 	flags.Query
 	recipe.Options
+	flags.Snapshot
 	flags.Transfer
 	loading
 }
 
 // mirror returns pgplan | between... | pgarrow | arrowpg. --jobs serves both ends.
 func (m *mirroring) mirror(source flags.Connection, loadFlags any, between ...stage) (pipeline, error) {
-	plan := flags.Pgplan{Tables: m.Tables, Query: m.Query, Options: m.Options, Connection: source}
+	plan := flags.Pgplan{Tables: m.Tables, Query: m.Query, Options: m.Options, Snapshot: m.Snapshot, NoCheck: len(between) == 0, Connection: source}
 	stages := append([]stage{run("pgplan", &plan)}, between...)
 	reader := run("pgarrow", &source, &m.Transfer)
 	return pipeline{

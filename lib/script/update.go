@@ -10,7 +10,7 @@ import (
 
 // update returns pgplan | pqmeta stale | pgarrow | arrowpq.
 func (e *exporting) update(plan flags.Pgplan, stale flags.PqmetaStale) (pipeline, error) {
-	p, err := e.export(plan, flags.Output{})
+	p, err := e.pipeline(plan, flags.Output{})
 	if err != nil {
 		return p, err
 	}
@@ -66,6 +66,7 @@ func (s *wrdsUpdatePq) route() (pipeline, error) {
 type wrdsUpdateSchema struct {
 	Schemas []string `arg:"" name:"schema" help:"The schemas whose files to refresh."`
 	cli.Common
+	flags.Snapshot
 	flags.Transfer
 	flags.Repository
 	flags.Parquet
@@ -83,7 +84,7 @@ Example:
 }
 
 func (s *wrdsUpdateSchema) route() (pipeline, error) {
-	e := exporting{Options: recipe.Options{Freshness: s.Freshness}, Transfer: s.Transfer, Repository: s.Repository, Parquet: s.Parquet}
+	e := exporting{Options: recipe.Options{Freshness: s.Freshness}, Snapshot: s.Snapshot, Transfer: s.Transfer, Repository: s.Repository, Parquet: s.Parquet}
 	p, err := e.update(
 		flags.Pgplan{Tables: flags.Tables{List: []string{"-"}}, Connection: wrds(s.WRDSAccount)},
 		flags.PqmetaStale{Refresh: s.Refresh, SameColumns: true})

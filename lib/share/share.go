@@ -35,16 +35,24 @@ func Parse(text string) (Share, error) {
 	return Share{number, of}, nil
 }
 
-// Pick returns this share of the plans, largest first. Each plan goes in that
-// order to the share that has least so far.
+// Pick returns this share of the plans, largest first. Each plan, or each whole
+// group, goes in that order to the share that has least so far.
 func (s Share) Pick(plans []plan.Plan) []plan.Plan {
+	var units [][]plan.Plan
+	for i, p := range plans {
+		if i == 0 || p.Group == "" || p.Group != plans[i-1].Group {
+			units = append(units, nil)
+		}
+		units[len(units)-1] = append(units[len(units)-1], p)
+	}
+	slices.SortStableFunc(units, func(a, b []plan.Plan) int { return cmp.Compare(cells(b), cells(a)) })
 	var picked []plan.Plan
 	loads := make([]float64, s.Of)
-	for _, p := range slices.SortedStableFunc(slices.Values(plans), func(a, b plan.Plan) int { return cmp.Compare(cells(b), cells(a)) }) {
+	for _, unit := range units {
 		lightest := slices.Index(loads, slices.Min(loads))
-		loads[lightest] += cells(p)
+		loads[lightest] += cells(unit)
 		if lightest == s.Number-1 {
-			picked = append(picked, p)
+			picked = append(picked, unit...)
 		}
 	}
 	return picked
@@ -52,8 +60,11 @@ func (s Share) Pick(plans []plan.Plan) []plan.Plan {
 
 // cells is never 0, so that tables without an estimate are dealt out in turn.
 // The conversion forbids a fused multiply-add, by which machines would differ.
-func cells(p plan.Plan) float64 {
-	return float64(float64(max(p.EstimatedRows, 1)) * float64(max(len(p.Columns), 1)))
+func cells(plans []plan.Plan) (total float64) {
+	for _, p := range plans {
+		total += float64(float64(max(p.EstimatedRows, 1)) * float64(max(len(p.Columns), 1)))
+	}
+	return total
 }
 
 // Filter reads plans from in, and writes to out the share that which names as K/N.

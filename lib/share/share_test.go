@@ -30,12 +30,12 @@ func TestSharesAreCompleteAndEven(t *testing.T) {
 			if hasEstimates {
 				plans[i].EstimatedRows, plans[i].Columns = random.Int64N(1<<random.IntN(34)), make([]plan.Column, random.IntN(50))
 			}
-			largest = max(largest, cells(plans[i]))
+			largest = max(largest, cells(plans[i:i+1]))
 		}
 		loads, taken := make([]float64, 1+random.IntN(8)), map[string]int{}
 		for i := range loads {
 			for _, p := range (Share{i + 1, len(loads)}).Pick(plans) {
-				loads[i] += cells(p)
+				loads[i] += cells([]plan.Plan{p})
 				taken[p.SQL]++
 			}
 		}
@@ -46,6 +46,19 @@ func TestSharesAreCompleteAndEven(t *testing.T) {
 		}
 		if slices.Max(loads)-slices.Min(loads) > largest {
 			t.Fatalf("the loads %v differ by more than the largest table, %v", loads, largest)
+		}
+	}
+}
+
+func TestAGroupStaysInOneShare(t *testing.T) {
+	plans := []plan.Plan{{SQL: "a"}, {SQL: "b", Group: "b"}, {SQL: "c", Group: "b", EstimatedRows: 9}, {SQL: "d"}}
+	for number, want := range map[int]string{1: "bc", 2: "ad"} {
+		var got string
+		for _, p := range (Share{number, 2}).Pick(plans) {
+			got += p.SQL
+		}
+		if got != want {
+			t.Errorf("share %d is %q, want %q", number, got, want)
 		}
 	}
 }

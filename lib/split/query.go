@@ -123,32 +123,3 @@ func skip(tokens []sqltext.Token, i int) int {
 	}
 	return i
 }
-
-// clockWords read the clock without looking like calls, and each connection's
-// transaction starts at its own time.
-var (
-	clockWords    = []string{"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
-	clockLiterals = []string{"now", "today", "tomorrow", "yesterday"}
-)
-
-// calledNames lists the names that tokens may call as functions.
-func calledNames(tokens []sqltext.Token) ([]string, error) {
-	var names []string
-	for i, token := range tokens {
-		isClock := slices.ContainsFunc(clockWords, token.Is)
-		if token.Kind == sqltext.Literal {
-			isClock = slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(token.Text), func(r rune) bool { return r < 'a' || r > 'z' }),
-				func(word string) bool { return slices.Contains(clockLiterals, word) })
-		}
-		switch {
-		case isClock:
-			return nil, Refusal("the query may read the clock, with " + token.Text)
-		case i+1 == len(tokens) || !tokens[i+1].Is("("):
-		case token.Kind == sqltext.Word:
-			names = append(names, sqltext.Fold(token.Text))
-		case token.Kind == sqltext.QuotedName:
-			names = append(names, sqltext.Unquote(token.Text))
-		}
-	}
-	return names, nil
-}

@@ -99,14 +99,21 @@ SELECT relname, relrowsecurity,
   relkind = 'v' OR pg_catalog.has_table_privilege(oid, 'SELECT')
 FROM pg_catalog.pg_class c WHERE oid = $1::regclass`
 
-// unsteadyQuery finds a function whose result may differ between connections
-// that share a snapshot. The catalog's other stable functions depend only on
-// that snapshot and on settings.
-const unsteadyQuery = `
-SELECT proname FROM pg_catalog.pg_proc
-WHERE proname = ANY ($1::name[]) AND (provolatile = 'v' OR provolatile = 's' AND
-  (pronamespace <> 'pg_catalog'::regnamespace OR proname ~ '^(now|age|mxid_age|current_(query|setting)|.*_timestamp|(pg|inet|txid)_.*)$' AND proname <> 'to_timestamp'))
-LIMIT 1`
+// checkSteady refuses SQL whose values may differ between connections that share
+// a snapshot. Each one's transaction starts at its own time.
+func checkSteady(ctx context.Context, conn *pgconn.PgConn, tokens []sqltext.Token) error {
+	if clock := catalog.ClockIn(tokens); clock != "" {
+		return Refusal("the query may read the clock, with " + clock)
+	}
+	names := catalog.CalledNames(tokens)
+	functions, err := catalog.Functions(ctx, conn, names)
+	for _, name := range names {
+		if functions[name].Unsteady {
+			return Refusal(name + "() may differ from one connection to the next")
+		}
+	}
+	return err
+}
 
 func (t *Table) inlineViews(ctx context.Context, conn *pgconn.PgConn) error {
 	for sql := t.sql; ; {
@@ -118,24 +125,19 @@ func (t *Table) inlineViews(ctx context.Context, conn *pgconn.PgConn) error {
 		if err != nil {
 			return err
 		}
-		called, err := calledNames(tokens)
+		if err := checkSteady(ctx, conn, tokens); err != nil {
+			return err
+		}
+		rows, err := pgsql.Query(ctx, conn, relationQuery, ref.name)
 		if err != nil {
 			return err
 		}
-		results, err := pgsql.Batch(ctx, conn,
-			pgsql.Statement{SQL: relationQuery, Params: []string{ref.name}},
-			pgsql.Statement{SQL: unsteadyQuery, Params: []string{pgsql.Array(called)}})
-		if err != nil {
-			return err
-		}
-		if len(results[0]) != 1 {
+		if len(rows) != 1 {
 			return errNotSimple
 		}
-		row := results[0][0]
+		row := rows[0]
 		name, definition := row[0], row[3]
 		switch {
-		case len(results[1]) > 0:
-			return Refusal(results[1][0][0] + "() may differ from one connection to the next")
 		case row[1] == "t":
 			return Refusal(name + " has row security")
 		case row[2] == "t":

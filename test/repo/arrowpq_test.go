@@ -36,17 +36,14 @@ func TestSlipsLoseNothing(t *testing.T) {
 	check.Equal(t, rows(t, box.Data("s/archive/prices_20250208T070000Z_2.parquet")), "5")
 }
 
-func TestFileOfDB2PQIsArchivedOnlyIfSomethingWouldGo(t *testing.T) {
+func TestFileOfDB2PQIsAlwaysArchived(t *testing.T) {
 	box := withDB2PQ(t, withPrices(t))
 	box.DB.Exec(t, `CREATE SCHEMA comp;
 		CREATE TABLE comp.company AS SELECT 'a' AS gvkey, 'b'::varchar(9) AS conm, now() AS listed FROM generate_series(1, 5)`)
-	box.OK("pgplan comp.company | pgarrow | arrowpq")
-	holds(t, box, db2pqFiles...)
-	for options, reason := range map[string]string{"--limit 4": "it has more rows", "--type listed=date": "it has other columns"} {
-		box.WriteFile(box.Data("comp/company.parquet"), original(t, "comp/company.parquet"))
-		check.Contains(t, box.OK("pgplan comp.company "+options+" | pgarrow | arrowpq").Stderr, reason)
-		holds(t, box, append(db2pqFiles, "comp/archive/company_20251126T064041Z.parquet")...)
-	}
+	check.Contains(t, box.OK("pgplan comp.company | pgarrow | arrowpq").Stderr, "the options that made it are unknown")
+	const archive = "comp/archive/company_20251126T064041Z.parquet"
+	holds(t, box, append(db2pqFiles, archive)...)
+	check.Equal(t, box.ReadFile(box.Data(archive)), original(t, "comp/company.parquet"))
 }
 
 func TestOutputs(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	rig.Main(m, "pgplan", "pgarrow", "arrowpq", "pqmeta", "pqrepo", "wrdsauth")
+	rig.Main(m)
 }
 
 const db2pqRepo = "testdata/db2pq-repo"

@@ -125,7 +125,7 @@ func TestPrune(t *testing.T) {
 
 	box.Fails(2, "pqrepo prune", "--keep")
 	box.Fails(2, "pqrepo prune --keep=-1", "negative")
-	box.Fails(2, "pqrepo prune --keep 0 ''", "empty name")
+	box.Fails(2, "pqrepo prune --keep 0 ''", "is empty")
 	check.Equal(t, box.OK("pqrepo prune s s.t --keep 1 --dry-run").Stdout, paths(box, oldestFirst[:4]...))
 	holds(t, box, append(spared, oldestFirst...)...)
 	result := box.OK("pqrepo prune --keep 2")

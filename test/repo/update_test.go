@@ -27,11 +27,9 @@ func TestUpdate(t *testing.T) {
 	step(t, box, "pg-update-pq -n s --dry-run", nil, "s.prices: stale: there is no copy yet; about 100 rows", "0 updated, 2 stale")
 	holds(t, box)
 	step(t, box, "pg-update-pq -n s", append(prices, undated...), "2 updated, 0 current, 0 unchecked, 0 failed")
-	step(t, box, "pg-update-pq -n s", nil, "s.undated: unchecked", "--force or --max-age", "0 updated, 1 current, 1 unchecked")
+	step(t, box, "pg-update-pq -n s", nil, "0 updated, 2 current, 0 unchecked")
 	check.Equal(t, box.OK("pg-update-pq -n s --quiet").Stderr, "")
 
-	box.DB.Exec(t, "COMMENT ON TABLE s.prices IS 'Prices (Updated 2024-01-01)'")
-	step(t, box, "pg-update-pq s.prices", nil, "is older than the copy")
 	box.DB.Exec(t, "DELETE FROM s.prices WHERE id > 60; COMMENT ON TABLE s.prices IS 'Prices (Updated 2025-03-01)'")
 	step(t, box, "pg-update-pq -n s --archive --archive-dir old", prices, "(2025-03-01) is newer than the copy (2025-02-08)")
 	check.Equal(t, rows(t, box.Data(prices[0]))+" "+rows(t, box.Data("s/old/prices_20250208T070000Z.parquet")), "60 100")
@@ -39,7 +37,7 @@ func TestUpdate(t *testing.T) {
 	step(t, box, "pg-update-pq s.prices --force", prices, "--force")
 	step(t, box, "pg-update-pq s.prices --type id=bigint --drop x --drop y", prices, "the recipe has changed from [s.prices]")
 	step(t, box, "pg-update-pq S.PRICES --drop y --numeric decimal --type id=int64 --drop x --max-age 1d", nil, "1 current")
-	step(t, box, "pg-update-pq s.undated --max-age 1d", nil, "within --max-age")
+	step(t, box, "pg-update-pq s.undated --max-age 1d", nil, "1 current")
 	step(t, box, "pg-update-pq s.undated --max-age 0.0001s", undated, "past --max-age")
 	step(t, box, "pg-update-pq s.undated --last-modified 'Updated 2026-01-01'", undated, "the copy has no stamp")
 	step(t, box, "pg-update-pq s.undated --last-modified 'Updated 2026-01-01'", nil, "1 current")
@@ -57,9 +55,17 @@ func signedIn(t *testing.T) (*rig.Sandbox, *wrdstest.WRDS) {
 	return box, wrds
 }
 
+// publishDB2PQsIndex gives crsp.dsi the columns of db2pq's file.
+func publishDB2PQsIndex(t *testing.T, wrds *wrdstest.WRDS, rows int, stamp string) {
+	wrds.DB.Exec(t, "DROP TABLE crsp_a_stock.dsi CASCADE; DELETE FROM stand_in.products WHERE view = 'crsp.dsi'")
+	wrds.Publish(t, "dsi", fmt.Sprintf(
+		"SELECT current_date AS date, 0::numeric(10,6) AS vwretd, 0::numeric(8,2) AS spindx, n AS totcnt FROM generate_series(1, %d) n", rows), stamp)
+}
+
 func TestUpdateFromWRDS(t *testing.T) {
 	box, wrds := signedIn(t)
 	withDB2PQ(t, box)
+	publishDB2PQsIndex(t, wrds, 20, "(Updated 2025-02-08)")
 	box.WriteFile("tables.txt", "crsp.dsi\ncrsp.dsf --type permno=int32 --drop ^cfac\ncomp.company\nff.factors_daily\n")
 	step(t, box, "wrds-update-pq --list tables.txt", []string{"crsp/dsf.parquet", "comp/company.parquet", "ff/factors_daily.parquet"},
 		"crsp.dsi: current", "3 updated, 1 current, 0 unchecked, 0 failed")
@@ -92,8 +98,7 @@ crsp.dsf --as few --limit 3
 
 	// Of db2pq's files, crsp.dsi gets a source with its columns, comp.company has
 	// one with others, and comp.undated has none.
-	wrds.DB.Exec(t, "DROP TABLE crsp_a_stock.dsi CASCADE; DELETE FROM stand_in.products WHERE view = 'crsp.dsi'")
-	wrds.Publish(t, "dsi", "SELECT current_date AS date, 0::numeric(10,6) AS vwretd, 0::numeric(8,2) AS spindx, n AS totcnt FROM generate_series(1, 21) n", "(Updated 2026-01-01)")
+	publishDB2PQsIndex(t, wrds, 21, "(Updated 2026-01-01)")
 	wrds.Republish(t, "crsp.dsf", "(Updated 2026-01-01)")
 	before, logins := box.Files(box.DataDir), wrds.Logins()
 
@@ -101,7 +106,7 @@ crsp.dsf --as few --limit 3
 		"crsp.stocknames: skipped: the file is not from WRDS", "comp.undated: skipped", "comp.company: skipped: the file has no recipe", `dropped "conm"`,
 		"4 updated, 0 current, 0 unchecked, 3 skipped, 0 failed")
 	check.Equal(t, fmt.Sprint(wrds.Logins()-logins), "2")
-	holds(t, box, before...)
+	holds(t, box, append(before, "crsp/archive/dsi_20250208T070000Z.parquet")...)
 	check.Equal(t, fmt.Sprint(duck.Columns(t, box.Data("crsp/dsf.parquet"))), "[permno INTEGER date DATE prc DECIMAL(11,5)]")
 	check.Equal(t, rows(t, box.Data("crsp/few.parquet"))+" "+rows(t, box.Data("crsp/dsi.parquet")), "3 21")
 
@@ -109,7 +114,7 @@ crsp.dsf --as few --limit 3
 	check.Equal(t, box.ReadFile(box.Data("comp/company.parquet")), original(t, "comp/company.parquet"))
 	box.Fails(1, "wrds-update-schema crps", "did you mean crsp?")
 	wrds.DB.Exec(t, "DROP VIEW crsp.dsi")
-	box.Fails(1, "wrds-update-schema crsp --dry-run", "crsp.dsi: no such table", "2 current")
+	box.Fails(1, "wrds-update-schema crsp --dry-run", "crsp.dsi: no such table", "1 stale, 2 current")
 }
 
 func TestFileWithoutTimeFetchedAgesByItsOwn(t *testing.T) {

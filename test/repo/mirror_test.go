@@ -1,0 +1,61 @@
+package repo_test
+
+import (
+	"testing"
+
+	"github.com/pqpipe/pqpipe/test/check"
+	"github.com/pqpipe/pqpipe/test/rig"
+)
+
+func TestATableIsCurrentOnlyForTheFileThatFilledIt(t *testing.T) {
+	box := withPrices(t)
+	const load = "pq-update-pg s.prices --dst-schema copies"
+	total := func() string { return box.DB.Value(t, "SELECT sum(price) FROM copies.prices") }
+	box.OK("db-to-pq s.prices")
+	sees(t, box, load)
+	box.DB.Exec(t, "UPDATE s.prices SET price = 0")
+	verdict(t, box, "pg-update-pq s.prices --force --archive >/dev/null; "+load, "stale", "not loaded from this version of the file")
+	check.Equal(t, total(), "0.00")
+	verdict(t, box, "pqrepo restore s.prices_20250208T070000Z >/dev/null; "+load, "stale")
+	check.Equal(t, total(), "1262.50")
+	verdict(t, box, "touch $DATA_DIR/s/prices.parquet; "+load, "current")
+	verdict(t, box, load+" --type id=bigint", "stale", "other options")
+	verdict(t, box, load+" --type id=bigint", "current")
+
+	// Another writer's file, without a stamp, whose footer does not show the change.
+	for _, middle := range []string{"5", "6"} {
+		unrecorded(t, box, "s/theirs.parquet", "SELECT unnest([1, "+middle+", 9]) AS n", "")
+		verdict(t, box, "pq-update-pg s.theirs", "stale")
+		verdict(t, box, "pq-update-pg s.theirs", "current")
+	}
+}
+
+func TestAMirrorThatWasChangedIsStale(t *testing.T) {
+	box, _ := signedIn(t)
+	box.DB = rig.Server(t).NewDatabase(t)
+	box.Setenv(box.DB.Env()...)
+	for _, jobs := range []string{"1", "2"} {
+		update := "wrds-update-pg crsp.dsf --replace --jobs " + jobs
+		sees(t, box, update, "TRUNCATE crsp.dsf", "DELETE FROM crsp.dsf WHERE permno = 10001", "UPDATE crsp.dsf SET prc = 0 WHERE permno = 10001", "ALTER TABLE crsp.dsf DROP prc")
+		ignores(t, box, update, "CREATE INDEX IF NOT EXISTS i ON crsp.dsf (date)", "CLUSTER crsp.dsf USING i", "VACUUM FREEZE crsp.dsf")
+	}
+	box.DB.Exec(t, "CREATE STATISTICS refill_only ON permno, date FROM crsp.dsf")
+	sees(t, box, "wrds-update-pg crsp.dsf", "TRUNCATE crsp.dsf")
+	check.Equal(t, box.DB.Value(t, "SELECT count(prc) FROM crsp.dsf"), "1000")
+	sees(t, box, "wrds-update-pg crsp.stocknames")
+}
+
+func TestAMirrorWithoutARecordMustFitTheRecipe(t *testing.T) {
+	box, wrds := signedIn(t)
+	box.DB = rig.Server(t).NewDatabase(t)
+	box.Setenv(box.DB.Env()...)
+	box.DB.Exec(t, `CREATE SCHEMA comp; CREATE TABLE comp.company AS SELECT 'x'::varchar AS gvkey, 1::numeric(18,4) AS at, 1::float8 AS active FROM generate_series(1, 10);
+		COMMENT ON TABLE comp.company IS 'Company (Updated 2026-01-07)'`)
+	verdict(t, box, "wrds-update-pg comp.company", "current")
+	step(t, box, "wrds-update-pg comp.company --type active=boolean --dry-run", nil, `retyped "active"`)
+	step(t, box, "wrds-update-pg comp.company --limit 2 --dry-run", nil, "the copy has 10 rows")
+	verdict(t, box, "wrds-update-pg comp.company --adopt", "current", "has adopted")
+	verdict(t, box, "wrds-update-pg comp.company", "current")
+	wrds.DB.Exec(t, "CREATE OR REPLACE VIEW comp.company AS SELECT * FROM comp_na_daily_all.company WHERE at > 0")
+	verdict(t, box, "wrds-update-pg comp.company", "stale", "definition")
+}
