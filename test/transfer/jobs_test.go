@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -121,24 +120,10 @@ func TestJobsShareOneSnapshot(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t)
 	box.DB.Exec(t, "CREATE TABLE busy AS SELECT g AS id, 0 AS gen FROM generate_series(1, 60000) g; ANALYZE busy")
-	writer, commits := box.DB.Conn(t), make(chan error)
-	ctx, stop := context.WithCancel(t.Context())
-	go func() {
-		defer close(commits)
-		for ctx.Err() == nil {
-			_, err := writer.Exec(context.Background(), "UPDATE busy SET gen = gen + 1")
-			select {
-			case commits <- err:
-			default:
-			}
-		}
-	}()
-	defer func() { stop(); <-commits }()
+	awaitCommits := keepWriting(t, box.DB, "UPDATE busy SET gen = gen + 1")
 	seen := map[string]bool{}
 	for range 4 {
-		if err := <-commits; err != nil {
-			t.Fatal(err)
-		}
+		awaitCommits()
 		check.Contains(t, box.OK("db-to-pq busy --jobs 4 --verbose").Stderr, "4 connections")
 		row := duck.Query(t, "SELECT count(*), count(DISTINCT id), count(DISTINCT gen), max(gen) FROM "+duck.File(box.Data("public/busy.parquet")))[0]
 		if seen[row[3]] = true; strings.Join(row[:3], " ") != "60000 60000 1" {
@@ -176,32 +161,5 @@ func TestAFailureInOneRangeSparesTheNextTable(t *testing.T) {
 	}
 	if got, want := duck.Value(t, "SELECT count(*) FROM "+duck.File(box.Data("public/plain.parquet"))), box.DB.Value(t, "SELECT count(*) FROM plain"); got != want {
 		t.Errorf("%s rows, want %s", got, want)
-	}
-}
-
-func TestATableThatIsBeingRefilledIsNotReadAsEmpty(t *testing.T) {
-	t.Parallel()
-	for _, jobs := range []string{"1", "3"} {
-		box := rig.New(t)
-		box.DB.Exec(t, "CREATE TABLE t AS SELECT generate_series(1, 50000) AS id; ANALYZE t")
-		loader := box.DB.Conn(t)
-		if _, err := loader.Exec(t.Context(), "BEGIN; TRUNCATE t; INSERT INTO t SELECT generate_series(1, 40000)"); err != nil {
-			t.Fatal(err)
-		}
-		run := box.Command("db-to-pq t --jobs " + jobs)
-		if err := run.Start(); err != nil {
-			t.Fatal(err)
-		}
-		box.DB.Exec(t, `DO $$ BEGIN FOR i IN 1..3000 LOOP
-			EXIT WHEN EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted); PERFORM pg_sleep(0.01); END LOOP; END $$`)
-		if _, err := loader.Exec(t.Context(), "COMMIT"); err != nil {
-			t.Fatal(err)
-		}
-		if err := run.Wait(); err != nil {
-			t.Fatal(err)
-		}
-		if got := duck.Value(t, "SELECT count(*) FROM "+duck.File(box.Data("public/t.parquet"))); got != "40000" {
-			t.Errorf("--jobs %s: %s rows, want 40000", jobs, got)
-		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package transfer tests that --jobs and --wire change how rows travel, and
-// nothing about the rows.
+// Package transfer tests that an export holds the rows of one moment, and that
+// --jobs and --wire change only how they travel.
 package transfer
 
 import (
@@ -8,7 +8,7 @@ import (
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m, "pgplan", "pgarrow", "arrowpq") }
+func TestMain(m *testing.M) { rig.Main(m, "pgplan", "pgarrow", "arrowpq", "pqmeta") }
 
 // export runs a query, and returns pgarrow's account of it and the pages of the
 // file. Those do not depend on how rows were batched, so equal rows in equal
