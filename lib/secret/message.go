@@ -55,8 +55,8 @@ func valueSize(text, opening string) int {
 	line, _, _ := strings.Cut(text, "\n")
 	for at := range len(line) {
 		after, closes := strings.CutPrefix(line[at:], opening)
-		escaped := at > 0 && strings.Contains(`\'`, line[at-1:at])
-		if closes && !escaped && (after == "" || strings.Contains(" \t\\'\",);:$", after[:1])) {
+		escaped := at > 0 && strings.ContainsAny(line[at-1:at], `\'`)
+		if closes && !escaped && (after == "" || strings.ContainsAny(after[:1], " \t\\'\",);:$")) {
 			return at
 		}
 	}
