@@ -9,7 +9,7 @@ import (
 
 // Files chooses Parquet files.
 type Files struct {
-	Files  []string `arg:"" optional:"" name:"table" help:"Files, as schema.table in the repository or as paths."`
+	Files  []string `arg:"" optional:"" name:"table" help:"Tables, as schema.table in the repository, or as the path of a file or of a folder of parts."`
 	Schema []string `short:"n" sep:"none" placeholder:"S" help:"Every file of this schema in the repository. Repeatable."`
 }
 
@@ -21,20 +21,42 @@ func (f Files) Check() error {
 	return nil
 }
 
+// CheckUnder is Check for a command that also has --table, whose value may be "".
+func (f Files) CheckUnder(table string) error {
+	if table != "" && len(f.Schema) > 0 {
+		return fault.Usage(fault.Hint(errors.New("--table takes exactly one table, and --schema gives each file its own"),
+			"to unite files, name each of them"))
+	}
+	return f.Check()
+}
+
 // Pqarrow is the command line of pqarrow.
 type Pqarrow struct {
 	cli.Common
 	Files
-	Plans     bool `xor:"plans" help:"Read only the footers, and write a plan for each file, for arrowpg stale."`
-	FromPlans bool `xor:"plans" help:"Stream the files whose plans are on stdin."`
+	Table     string `placeholder:"SCHEMA.TABLE" help:"Read all the files and folders as one table of this name."`
+	Plans     bool   `xor:"plans" help:"Read only the footers, and write a plan for each table, for arrowpg stale."`
+	FromPlans bool   `xor:"plans" help:"Stream the files whose plans are on stdin."`
 	Repository
+}
+
+// Check returns a usage error for flags that do not go together.
+func (p *Pqarrow) Check() error {
+	switch {
+	case p.FromPlans && (p.Files.Check() == nil || p.Table != ""):
+		return fault.Usage(errors.New("--from-plans takes its files and their names from stdin, and no others"))
+	case p.FromPlans:
+		return nil
+	}
+	return p.CheckUnder(p.Table)
 }
 
 // About implements cli.Program.
 func (*Pqarrow) About() string {
-	return `Write each Parquet file as an Arrow IPC stream.
+	return `Write each Parquet file, or folder of parts, as an Arrow IPC stream.
 
-Example:
+Examples:
 
-  pqarrow crsp.dsi | arrowpg -d research`
+  pqarrow crsp.dsi | arrowpg -d research
+  pqarrow trades-*.parquet --table taq.trades | arrowpq`
 }

@@ -83,10 +83,18 @@ func zoneOf(original arrow.DataType, otherwise string) string {
 	return otherwise
 }
 
-// decimalType takes the narrowest width, except inside another type: see arrowtype.Of.
+// decimalType keeps 64 bits for what is stored in them.
 func decimalType(t schema.DecimalLogicalType, physical parquet.Type, nested bool) (arrow.DataType, error) {
-	switch precision, scale := t.Precision(), t.Scale(); {
-	case precision <= 9 && !nested && physical != parquet.Types.Int64:
+	if physical == parquet.Types.Int64 && !nested {
+		return &arrow.Decimal64Type{Precision: t.Precision(), Scale: t.Scale()}, nil
+	}
+	return DecimalType(t.Precision(), t.Scale(), nested)
+}
+
+// DecimalType takes the narrowest width, except inside another type: see arrowtype.Of.
+func DecimalType(precision, scale int32, nested bool) (arrow.DataType, error) {
+	switch {
+	case precision <= 9 && !nested:
 		return &arrow.Decimal32Type{Precision: precision, Scale: scale}, nil
 	case precision <= 18 && !nested:
 		return &arrow.Decimal64Type{Precision: precision, Scale: scale}, nil
@@ -95,7 +103,7 @@ func decimalType(t schema.DecimalLogicalType, physical parquet.Type, nested bool
 	case precision <= 76:
 		return &arrow.Decimal256Type{Precision: precision, Scale: scale}, nil
 	}
-	return nil, fmt.Errorf("a decimal of %d digits is past Arrow's limit of 76", t.Precision())
+	return nil, fmt.Errorf("a decimal of %d digits is past Arrow's limit of 76", precision)
 }
 
 // formOf returns the way from a column's physical type to t.

@@ -45,7 +45,16 @@ type fromFiles struct {
 
 func (f *fromFiles) through(checks bool, stages ...stage) (pipeline, error) {
 	return pipeline{stages: stages, servers: []flags.Connection{{Server: f.Server}}, checks: checks, resend: new(run("pqarrow --from-plans"))},
-		cmp.Or(f.Files.Check(), f.LoadJobs.Check(), f.checkOneTable(f.Files.Files, f.Schema))
+		cmp.Or(f.CheckUnder(f.Table), f.LoadJobs.Check())
+}
+
+// read returns the stage that finds the files. With --table, several of them are one table.
+func (f *fromFiles) read(name string) stage {
+	reading := flags.Pqarrow{Files: f.Files, Repository: f.Repository}
+	if len(f.Files.Files) > 1 {
+		reading.Table = f.Table
+	}
+	return run(name, &reading)
 }
 
 type pqToPg struct {
@@ -54,7 +63,7 @@ type pqToPg struct {
 }
 
 func (*pqToPg) About() string {
-	return `Load Parquet files into PostgreSQL, and print the name of each table.
+	return `Load Parquet files into PostgreSQL, and print the name of each table. A folder of parts is one table, and so are several files with --table.
 
 Example:
 
@@ -62,7 +71,7 @@ Example:
 }
 
 func (s *pqToPg) route() (pipeline, error) {
-	return s.through(false, run("pqarrow", &s.Repository, &s.Files), s.load(&s.LoadJobs, &s.LoadColumns, &s.Appending))
+	return s.through(false, s.read("pqarrow"), s.load(&s.LoadJobs, &s.LoadColumns, &s.Appending))
 }
 
 type pqUpdatePg struct {
@@ -71,7 +80,7 @@ type pqUpdatePg struct {
 }
 
 func (*pqUpdatePg) About() string {
-	return `Load the Parquet files that are newer than their tables, and print the name of each table.
+	return `Load the Parquet files and folders that have changed since their tables were loaded, and print the name of each table.
 
 Example:
 
@@ -79,7 +88,7 @@ Example:
 }
 
 func (s *pqUpdatePg) route() (pipeline, error) {
-	return s.through(true, run("pqarrow --plans", &s.Repository, &s.Files), s.stale(&s.Refresh, &s.LoadColumns),
+	return s.through(true, s.read("pqarrow --plans"), s.stale(&s.Refresh, &s.LoadColumns),
 		run("pqarrow --from-plans"), s.load(&s.LoadJobs, &s.LoadColumns, &flags.AfterStale{AfterStale: true}))
 }
 

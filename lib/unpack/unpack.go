@@ -1,42 +1,41 @@
-// Package unpack is pqarrow: it finds the Parquet files that a user names, and
-// writes them as Arrow streams, or their footers as plans.
+// Package unpack is pqarrow: it finds the Parquet files and folders that a user
+// names, and writes them as Arrow streams, or their footers as plans.
 package unpack
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/flags"
-	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
-	"github.com/pqpipe/pqpipe/lib/pqread"
-	"github.com/pqpipe/pqpipe/lib/repo"
+	"github.com/pqpipe/pqpipe/lib/pqtable"
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/resend"
 	"github.com/pqpipe/pqpipe/lib/stream"
-	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-// source is a file to read, or the reason why there is none.
+// table is one file, or several that belong together.
+type table interface {
+	// plan reads only the footers.
+	plan() (plan.Plan, error)
+	// read calls send with the plan and the rows, which can be read during the call.
+	read(send func(plan.Plan, *pqtable.Table) error) error
+}
+
+// source is a table to read, or the reason why there is none.
 type source struct {
-	repo.File
+	table
 	typed string // what the user called it
 	err   error
 }
 
 // Run does what the flags say, on stdin and stdout.
 func Run(ctx context.Context, f *flags.Pqarrow, reporter *report.Reporter) error {
-	if err := f.Files.Check(); err == nil && f.FromPlans {
-		return fault.Usage(errors.New("--from-plans takes its files from stdin, and no others"))
-	} else if err != nil && !f.FromPlans {
+	if err := f.Check(); err != nil {
 		return err
 	}
 	// There is nothing to clean up, so a signal need not wait for a blocked write.
@@ -59,7 +58,7 @@ func run(ctx context.Context, f *flags.Pqarrow, reporter *report.Reporter) (err 
 	}
 	var sources []source
 	if f.FromPlans {
-		sources, err = readPlans(ctx)
+		sources, err = readPlans(ctx, reporter)
 	} else {
 		sources, err = find(f, reporter)
 	}
@@ -72,45 +71,17 @@ func run(ctx context.Context, f *flags.Pqarrow, reporter *report.Reporter) (err 
 	return writeStreams(stream.NewWriter(os.Stdout), sources, reporter)
 }
 
-func find(f *flags.Pqarrow, reporter *report.Reporter) ([]source, error) {
-	repository, err := repo.Open(f.Repository, reporter)
-	if err != nil {
-		return nil, err
-	}
-	var sources []source
-	for _, text := range f.Files.Files {
-		file, err := repository.Find(text, repo.Current|repo.Archived)
-		sources = append(sources, source{file, text, err})
-	}
-	for _, schema := range f.Schema {
-		if _, err := tablename.ParseSchema(schema); err != nil {
-			return nil, fault.Usage(fmt.Errorf("--schema: %w", err))
-		}
-		files, err := repository.Select(schema, repo.Current)
-		if err != nil {
-			sources = append(sources, source{typed: schema, err: err})
-		}
-		for _, file := range files {
-			sources = append(sources, source{file, file.String(), nil})
-		}
-	}
-	return sources, nil
-}
-
-// name is the file's place in the repository; elsewhere, the name that it
-// records, if it has not been renamed since.
-func (s source) name(footer *pqfooter.Footer) tablename.Name {
-	if s.Name.Schema == "" && footer.Facts.Name.Table == s.Name.Table {
-		return footer.Facts.Name
-	}
-	return s.Name
-}
-
 func writeStreams(out *stream.Writer, sources []source, reporter *report.Reporter) error {
 	for _, s := range sources {
 		name, err := s.typed, s.err
 		if err == nil {
-			err = s.writeStream(out, &name)
+			err = s.read(func(p plan.Plan, rows *pqtable.Table) error {
+				name = p.Name.String()
+				for _, note := range rows.Notes {
+					reporter.Notef("%s: %s", name, note)
+				}
+				return writeStream(out, p, rows)
+			})
 		}
 		if err != nil && out.Err() == nil {
 			reporter.Fail(name, err)
@@ -123,38 +94,17 @@ func writeStreams(out *stream.Writer, sources []source, reporter *report.Reporte
 	return nil
 }
 
-// writeStream sets name to the table's, once that is known.
-func (s source) writeStream(out *stream.Writer, name *string) error {
-	file, footer, err := pqfooter.Open(s.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	reader, err := pqread.New(file, footer)
-	if err = cmp.Or(footer.CheckFormat(), err); err != nil {
-		return err
-	}
-	*name = s.name(footer).String()
-	p := s.planFrom(footer)
-	added := facts.Table{Name: p.Name, EstimatedRows: footer.Rows, FileVersion: p.FileVersion}
-	if err := out.Begin(resend.Offer(streamSchema(reader.Schema(), footer, added), p)); err != nil {
-		return err
-	}
-	if err := reader.Each(out.Write); err != nil {
-		return err
-	}
-	return out.End()
-}
-
-func streamSchema(schema *arrow.Schema, footer *pqfooter.Footer, added facts.Table) *arrow.Schema {
-	if footer.IsEdited() { // its record describes other rows
-		for _, key := range facts.RecordKeys {
-			schema = arrowschema.WithMetadata(schema, key, "")
-		}
-	}
-	keys, values := added.Metadata()
+func writeStream(out *stream.Writer, p plan.Plan, rows *pqtable.Table) error {
+	schema := arrowschema.WithMetadata(rows.Schema, facts.KeyFormat, "")
+	keys, values := facts.Table{Name: p.Name, EstimatedRows: p.EstimatedRows, FileVersion: p.FileVersion}.Metadata()
 	for i, key := range keys {
 		schema = arrowschema.WithMetadata(schema, key, values[i])
 	}
-	return arrowschema.WithMetadata(schema, facts.KeyFormat, "")
+	if err := out.Begin(resend.Offer(schema, p)); err != nil {
+		return err
+	}
+	if err := rows.Each(out.Write); err != nil {
+		return err
+	}
+	return out.End()
 }

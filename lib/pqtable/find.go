@@ -1,0 +1,194 @@
+package pqtable
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
+)
+
+var (
+	parquetName = regexp.MustCompile(`(?i)\.(parquet|parq|pqt?)(\.(gz|gzip|snappy|zstd?|lz4|br|brotli))?$`)
+	// copyName is that of a backup or of an unfinished transfer, such as part-0.parquet.bak.
+	copyName = regexp.MustCompile(`(?i)\.parquet[^a-z0-9]|\.(bak|old|orig|tmp|part|partial|crdownload|_COPYING_)$|~$`)
+	// besideName is that of a file that writers, object stores and desktops leave beside the data.
+	besideName = regexp.MustCompile(`(?i)(\.(crc|md5|sha\d*|sha\d+sum)|_\$folder\$|:Zone\.Identifier)$|^(Thumbs\.db|desktop\.ini|(sha\d+|md5)sums|Icon\r)$`)
+	digits     = regexp.MustCompile(`\d+`)
+)
+
+// finder collects the parts of one table.
+type finder struct {
+	parts   Parts
+	skipped []string
+	seen    map[string]string // by a file's or folder's path without links, the one by which it was reached
+	plain   map[string]bool   // the folders that are known not to belong to a table with a log
+}
+
+// Find returns the parts that files and folders, given by absolute paths, hold
+// together. It also returns the files in those folders that are not Parquet.
+func Find(paths []string) (_ Parts, skipped []string, _ error) {
+	f := &finder{seen: map[string]string{}, plain: map[string]bool{}}
+	for _, path := range paths {
+		if err := f.addNamed(path); err != nil {
+			return nil, nil, err
+		}
+	}
+	if len(f.parts) == 0 {
+		return nil, nil, errors.New("the folder holds no Parquet file")
+	}
+	return f.parts, f.skipped, nil
+}
+
+// place is where a walk has come to.
+type place struct {
+	path, real string // real has no links
+	inside     string // the path from what was named
+	keys       []key
+}
+
+func (f *finder) addNamed(path string) error {
+	real, isFolder, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	for _, above := range []string{filepath.Dir(path), filepath.Dir(real)} {
+		if err := f.checkAbove(above); err != nil {
+			return err
+		}
+	}
+	at := place{path: path, real: real}
+	if isFolder {
+		if at.keys, err = keysEnding(path); err != nil {
+			return err
+		}
+		return f.addFolder(at)
+	}
+	if at.keys, err = keysEnding(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return f.addPart(at)
+}
+
+func resolve(path string) (real string, isFolder bool, _ error) {
+	real, err := filepath.EvalSymlinks(path)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(real)
+	}
+	if err != nil {
+		return "", false, fmt.Errorf("%s: %w", path, fault.WithoutPath(err))
+	}
+	return real, info.IsDir(), nil
+}
+
+// visit fails for what has been reached before, whose rows would count twice.
+func (f *finder) visit(at place) error {
+	switch first, isSeen := f.seen[at.real]; {
+	case isSeen && first == at.path:
+		return fmt.Errorf("%s is named twice, so its rows would be too", first)
+	case isSeen:
+		return fmt.Errorf("%s and %s are the same, so their rows would be read twice", first, at.path)
+	}
+	f.seen[at.real] = at.path
+	return nil
+}
+
+func (f *finder) addPart(at place) error {
+	f.parts = append(f.parts, &Part{Path: at.path, inside: at.inside, keys: at.keys})
+	return f.visit(at)
+}
+
+func (f *finder) addFolder(at place) error {
+	if err := cmp.Or(f.visit(at), checkNoLog(at.path)); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(at.path)
+	if err != nil {
+		return fmt.Errorf("%s: %w", at.path, fault.WithoutPath(err))
+	}
+	sortByNumber(entries)
+	for _, entry := range entries {
+		if err := f.addEntry(at, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sortByNumber puts part-2 before part-10, which keeps the rows in the writer's order.
+func sortByNumber(entries []fs.DirEntry) {
+	padded := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		padded[entry.Name()] = digits.ReplaceAllStringFunc(entry.Name(), func(number string) string { return fmt.Sprintf("%020s", number) })
+	}
+	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return cmp.Compare(padded[a.Name()], padded[b.Name()]) })
+}
+
+func (f *finder) addEntry(folder place, entry fs.DirEntry) (err error) {
+	name, isFolder := entry.Name(), entry.IsDir()
+	// As in Spark, a partition column's name may start with an underscore.
+	if name[0] == '.' || name[0] == '_' && (entry.Type().IsRegular() || !strings.Contains(name, "=")) {
+		return nil
+	}
+	at := place{filepath.Join(folder.path, name), filepath.Join(folder.real, name), filepath.Join(folder.inside, name), folder.keys}
+	if entry.Type()&fs.ModeSymlink != 0 {
+		if at.real, isFolder, err = resolve(at.path); err != nil {
+			return err
+		}
+	}
+	if !isFolder {
+		return f.addFile(at, name)
+	}
+	if at.keys, err = withKey(at.keys, at.path); err != nil {
+		return err
+	}
+	return f.addFolder(at)
+}
+
+// addFile goes by the content where the name says nothing: Hive and Athena give their parts no extension.
+func (f *finder) addFile(at place, name string) error {
+	if parquetName.MatchString(name) {
+		return f.addPart(at)
+	}
+	if besideName.MatchString(name) {
+		return nil
+	}
+	const wayOut = "move it away, or start its name with _ to have it skipped"
+	switch start, err := startOf(at.path); {
+	case err != nil:
+		return fmt.Errorf("%s: %w", at.path, fault.WithoutPath(err))
+	case copyName.MatchString(name) && (start == pqfooter.Magic || start == ""):
+		return fault.Hint(fmt.Errorf("%s looks like a backup or an unfinished copy of a part", at.path), wayOut)
+	case start == pqfooter.Magic || start == "PARE": // the second is refused as encrypted
+		return f.addPart(at)
+	case start == "": // it holds no rows in any format
+	case len(at.keys) > 0:
+		return fault.Hint(fmt.Errorf("%s lies in a partition, and is not Parquet", at.path), wayOut)
+	default:
+		f.skipped = append(f.skipped, at.path)
+	}
+	return nil
+}
+
+func startOf(path string) (string, error) {
+	info, err := os.Stat(path) // opening a FIFO would block
+	if err != nil || !info.Mode().IsRegular() {
+		return "", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(pqfooter.Magic))))
+	return string(start), err
+}

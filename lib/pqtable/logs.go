@@ -1,0 +1,49 @@
+package pqtable
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pqpipe/pqpipe/lib/fault"
+)
+
+// logs lists the kinds of table whose files also hold rows that were deleted, replaced or never
+// committed. Each has a folder that says which count; a usual name must also hold a telling file.
+var logs = []struct{ kind, folder, holds string }{
+	{"a Delta Lake table", "_delta_log", ""},
+	{"an Iceberg table", "metadata", ".metadata.json"},
+	{"a Hudi table", ".hoodie", ""},
+	{"a Paimon table", "snapshot", "snapshot-"},
+	{"the output of a Spark stream", "_spark_metadata", ""},
+}
+
+// checkNoLog fails for the top folder of a table that has a log.
+func checkNoLog(folder string) error {
+	for _, log := range logs {
+		path := filepath.Join(folder, log.folder)
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		entries, _ := os.ReadDir(path) // what cannot be listed tells nothing
+		isTelling := func(entry os.DirEntry) bool { return strings.Contains(entry.Name(), log.holds) }
+		if log.holds == "" || slices.ContainsFunc(entries, isTelling) {
+			return fault.Hint(fmt.Errorf("%s is %s, and only its %s says which of the rows in its files are current", folder, log.kind, log.folder),
+				"write the table as plain Parquet with a program that knows its format, such as Spark, Polars or DuckDB, and read that")
+		}
+	}
+	return nil
+}
+
+// checkAbove is checkNoLog for a folder and all that hold it.
+func (f *finder) checkAbove(folder string) error {
+	for ; !f.plain[folder]; folder = filepath.Dir(folder) {
+		if err := checkNoLog(folder); err != nil {
+			return err
+		}
+		f.plain[folder] = true
+	}
+	return nil
+}
