@@ -22,10 +22,16 @@ import (
 	"github.com/pqpipe/pqpipe/lib/scalar"
 )
 
-// usualScales are few, so that new rows seldom change a column's type. The first has
-// places to spare for Polars, which rounds a product or quotient to its operands' scale,
-// and leaves DuckDB room to multiply three columns. PostgreSQL's quotients have 16 to 24 places.
-var usualScales = []int{9, 18, 24, 30, coltype.MaxDecimalDigits}
+// shortDigits is the most that nanoparquet before 0.5 reads: it keeps the low 64 bits of a decimal.
+const shortDigits = 19
+
+// The scales to choose from, best first. They are few, so that new rows seldom change a column's type.
+// Nine places are enough for Polars, which rounds a product or quotient to its operands' scale, and
+// leave DuckDB room to multiply three columns. PostgreSQL's quotients have 16 to 24 places.
+var (
+	shortScales = []int{9, 6, 3, 12, 15, 18}
+	longScales  = []int{9, 18, 24, 30}
+)
 
 // Column measures the values of one field, which is text or a list of text.
 type Column struct {
@@ -33,7 +39,7 @@ type Column struct {
 	Field int
 	Name  string
 
-	scales        []int  // the first that has enough places is chosen
+	declared      []int  // the scale of the column's type, if it has one
 	whole, places int    // the most digits before and after the point
 	misfit        string // why no decimal holds the values
 	cast          string // a type for --type that gives numbers all the same
@@ -44,9 +50,9 @@ type Column struct {
 func Find(schema *arrow.Schema) []*Column {
 	var columns []*Column
 	for i, field := range schema.Fields() {
-		if scales, ok := scalesFor(field); ok {
-			cast := coltype.Type{Kind: coltype.Numeric, Precision: coltype.MaxDecimalDigits, Scale: usualScales[1], Array: arrow.IsListLike(field.Type.ID())}
-			columns = append(columns, &Column{Field: i, Name: field.Name, scales: scales, cast: cast.Spelling()})
+		if declared, ok := declaredScale(field); ok {
+			cast := coltype.Type{Kind: coltype.Numeric, Precision: coltype.MaxDecimalDigits, Scale: longScales[1], Array: arrow.IsListLike(field.Type.ID())}
+			columns = append(columns, &Column{Field: i, Name: field.Name, declared: declared, cast: cast.Spelling()})
 		}
 	}
 	if columns == nil {
@@ -74,8 +80,9 @@ func rulesOf(schema *arrow.Schema) (recipe.Rules, error) {
 	return r.Rules()
 }
 
-// scalesFor returns the scales that suit a field, if it holds the text of a numeric that names no decimal.
-func scalesFor(field arrow.Field) ([]int, bool) {
+// declaredScale reports whether a field holds the text of a numeric that names no decimal,
+// and returns the scale of that type, if it has one.
+func declaredScale(field arrow.Field) ([]int, bool) {
 	recorded, _ := field.Metadata.GetValue(facts.KeyPGType)
 	if !strings.HasPrefix(recorded, "numeric") {
 		return nil, false
@@ -89,16 +96,13 @@ func scalesFor(field arrow.Field) ([]int, bool) {
 		return nil, false
 	}
 	if len(arguments) != 2 {
-		return usualScales, arguments == nil
+		return nil, arguments == nil
 	}
 	declared := coltype.Type{Kind: coltype.Numeric}
 	declared.Precision, _ = strconv.Atoi(arguments[0])
 	declared.Scale, _ = strconv.Atoi(arguments[1])
 	_, scale, isDecimal := declared.Decimal()
-	if scale >= coltype.MaxDecimalDigits {
-		return usualScales, !isDecimal
-	}
-	return append([]int{scale}, usualScales...), !isDecimal
+	return []int{scale}, !isDecimal
 }
 
 // Include takes one value into account.
@@ -137,9 +141,21 @@ func (c *Column) Fits() bool { return c.misfit == "" }
 // Decimal returns the type of a column that fits. It has every digit that a decimal
 // can, since DuckDB's product of two shorter ones overflows at 18 digits.
 func (c *Column) Decimal() *arrow.Decimal128Type {
-	enough := slices.IndexFunc(c.scales, func(scale int) bool { return scale >= c.places })
-	scale := min(c.scales[enough], coltype.MaxDecimalDigits-c.whole)
-	return &arrow.Decimal128Type{Precision: coltype.MaxDecimalDigits, Scale: int32(scale)}
+	return &arrow.Decimal128Type{Precision: coltype.MaxDecimalDigits, Scale: int32(c.scale())}
+}
+
+func (c *Column) scale() int {
+	digits, usual := shortDigits, shortScales
+	if c.whole+c.places > shortDigits {
+		digits, usual = coltype.MaxDecimalDigits, longScales
+	}
+	most := digits - c.whole
+	for _, scale := range slices.Concat(c.declared, usual) {
+		if c.places <= scale && scale <= most {
+			return scale
+		}
+	}
+	return most
 }
 
 // Unscaled returns a value of a column that fits, times ten to the scale of its Decimal.

@@ -30,6 +30,9 @@ type Column struct {
 	// The bodies of the first pages, if they have only NULLs, wait to learn whether there is a dictionary.
 	waiting [][]byte
 
+	// booleans is set for a column of booleans that is not nested.
+	booleans *booleanPage
+
 	trials         struct{ data, dictionary trial }
 	dictionaryPage *page
 	pages          []*page
@@ -41,13 +44,17 @@ type Column struct {
 
 // NewColumn returns a Column that keeps its pages in store.
 func NewColumn(column *schema.Column, store *Store) *Column {
-	return &Column{column: column, layout: layoutOf(column), store: store, bounds: boundsFor(column)}
+	return &Column{column: column, layout: layoutOf(column), store: store, bounds: boundsFor(column), booleans: booleanPageFor(column)}
 }
 
 // AddPage encodes b as one page. pagesToCome is a guess at how many like it the chunk will hold, this one included.
 func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	if size := len(b.Values) + len(b.Def); size > maxPageBytes {
 		return fmt.Errorf("one row holds %d MB, more than a Parquet page can", size>>20)
+	}
+	if c.booleans != nil {
+		c.addBooleans(b)
+		return nil
 	}
 	e := getEncoder()
 	defer putEncoder(e)
@@ -112,6 +119,9 @@ func (c *Column) Size() int {
 
 // Finish completes the chunk. Wait for the Store before Summary and Flush.
 func (c *Column) Finish() {
+	if c.booleans != nil && c.slots > 0 {
+		c.sealBooleans()
+	}
 	c.sealWaiting()
 	if c.dictionary == nil {
 		return
@@ -138,6 +148,8 @@ func (c *Column) Flush(w io.Writer) error {
 			}
 		}
 	}
-	*c = Column{column: c.column, layout: c.layout, store: c.store, bounds: boundsFor(c.column), spare: c.dictionary, trials: c.trials}
+	next := NewColumn(c.column, c.store)
+	next.spare, next.trials = c.dictionary, c.trials
+	*c = *next
 	return nil
 }

@@ -42,7 +42,7 @@ func (e *encoder) appendLevels(dst []byte, column *schema.Column, b *shred.Buffe
 		if column.MaxDefinitionLevel() == 0 {
 			return dst, nil
 		}
-		return appendPresence(dst, b), nil
+		return appendPresence(dst, arrow.GetBytes(b.Present), b.Slots, b.Count), nil
 	}
 	if dst, err = appendNestedLevels(dst, b.Rep, column.MaxRepetitionLevel()); err != nil {
 		return nil, err
@@ -52,14 +52,14 @@ func (e *encoder) appendLevels(dst []byte, column *schema.Column, b *shred.Buffe
 
 // appendPresence appends the levels of a column that is not nested. They are one run:
 // a repeated value, or else the bitmap as it stands.
-func appendPresence(dst []byte, b *shred.Buffer) []byte {
+func appendPresence(dst []byte, present []byte, slots, count int) []byte {
 	start := len(dst)
 	dst = append(dst, 0, 0, 0, 0)
-	if b.Count == 0 || b.Count == b.Slots {
-		dst = append(binary.AppendUvarint(dst, uint64(b.Slots)<<1), byte(min(b.Count, 1)))
+	if count == 0 || count == slots {
+		dst = append(binary.AppendUvarint(dst, uint64(slots)<<1), byte(min(count, 1)))
 	} else {
-		size := (b.Slots + 7) / 8
-		dst = append(binary.AppendUvarint(dst, uint64(size)<<1|1), arrow.GetBytes(b.Present)[:size]...)
+		size := (slots + 7) / 8
+		dst = append(binary.AppendUvarint(dst, uint64(size)<<1|1), present[:size]...)
 	}
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 	return dst
