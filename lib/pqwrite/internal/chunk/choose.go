@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pqpipe/pqpipe/lib/pqwrite/internal/shred"
 )
@@ -24,7 +25,7 @@ const (
 // A chunk uses a dictionary from its first page or never, which is all that some readers handle.
 func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parquet.Encoding {
 	if c.values == 0 && b.Count > 0 && c.column.PhysicalType() != parquet.Types.Boolean {
-		e.probe.reset(c.layout, b.Count)
+		e.probe.reset(c.layout, b.Count, needsDictionary(c.column))
 		c.dictionary, c.indexed = &e.probe, true
 	}
 	if !c.indexed {
@@ -34,7 +35,7 @@ func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parqu
 	c.indexed = c.dictionary.index(indices, b.Values)
 	// A sparse column shows what it is like only over several pages.
 	tooEarly := b.Count == 0 || (c.values+b.Count < minSample && pagesToCome > 1)
-	if c.indexed && c.values < maxSample && !tooEarly {
+	if c.indexed && !c.dictionary.endless && c.values < maxSample && !tooEarly {
 		plainBits := plainShare * 8 * float64(len(b.Values)) / float64(b.Count)
 		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < plainBits
 	}
@@ -48,6 +49,18 @@ func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parqu
 		return parquet.Encodings.RLEDict
 	}
 	return parquet.Encodings.Plain
+}
+
+// needsDictionary reports whether fastparquet would misread the column's PLAIN pages. In a list it
+// applies a type's scale or unit only to a dictionary, and returns all other values as they are stored.
+func needsDictionary(column *schema.Column) bool {
+	switch t := column.LogicalType().(type) {
+	case schema.DecimalLogicalType, schema.DateLogicalType, schema.TimeLogicalType, schema.TimestampLogicalType:
+		return column.MaxRepetitionLevel() > 0
+	case schema.IntLogicalType:
+		return column.MaxRepetitionLevel() > 0 && !t.IsSigned()
+	}
+	return false
 }
 
 // dictionaryBits estimates the bits per value of the rest of a chunk from one page, before which

@@ -60,20 +60,15 @@ func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	defer putEncoder(e)
 
 	encoding := c.encodingFor(e, b, pagesToCome)
-	body, err := e.appendLevels(e.body[:0], c.column, b)
-	if err != nil {
-		return err
-	}
+	body := appendLevels(e.body[:0], c.column, b)
 	switch {
 	case encoding == parquet.Encodings.RLEDict:
-		body, err = appendIndices(body, e.indices, c.dictionary.count)
+		width := widthFor(c.dictionary.count)
+		body = appendHybrid(append(body, byte(width)), e.indices, width)
 	case c.column.PhysicalType() == parquet.Types.Boolean:
 		body = appendBools(body, b.Values)
 	default:
 		body = append(body, b.Values...)
-	}
-	if err != nil {
-		return err
 	}
 	if encoding != parquet.Encodings.RLEDict {
 		c.bounds.include(b.Values)

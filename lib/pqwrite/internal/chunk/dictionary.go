@@ -20,18 +20,19 @@ const (
 // dictionary numbers distinct values in the order they appear. It compares bits, so NaNs
 // and negative zero stay as they are, and unlike arrow-go's it keeps its memory for reuse.
 type dictionary struct {
-	layout layout
-	count  int
-	values []byte  // the entries, in PLAIN layout
-	starts []int32 // where each entry starts, and the last ends; not for numbers
-	table  []int32 // open addressing: an entry's number plus one, or zero
+	layout  layout
+	count   int
+	endless bool    // it never gives up, and only its row group's bytes bound it
+	values  []byte  // the entries, in PLAIN layout
+	starts  []int32 // where each entry starts, and the last ends; not for numbers
+	table   []int32 // open addressing: an entry's number plus one, or zero
 }
 
 var hashSeed = maphash.MakeSeed()
 
 // reset empties d and sizes its table for that many entries.
-func (d *dictionary) reset(l layout, entries int) {
-	*d = dictionary{layout: l, values: d.values[:0], starts: append(d.starts[:0], 0), table: d.table}
+func (d *dictionary) reset(l layout, entries int, endless bool) {
+	*d = dictionary{layout: l, endless: endless, values: d.values[:0], starts: append(d.starts[:0], 0), table: d.table}
 	d.rebuild(entries)
 }
 
@@ -40,12 +41,17 @@ func (d *dictionary) copyTo(spare *dictionary) *dictionary {
 	if spare == nil {
 		spare = new(dictionary)
 	}
-	*spare = dictionary{d.layout, d.count, append(spare.values[:0], d.values...), append(spare.starts[:0], d.starts...), spare.table}
+	*spare = dictionary{d.layout, d.count, d.endless, append(spare.values[:0], d.values...), append(spare.starts[:0], d.starts...), spare.table}
 	spare.rebuild(d.count)
 	return spare
 }
 
 func (d *dictionary) size() int { return len(d.values) + 4*len(d.starts) + 4*len(d.table) }
+
+// isFull reports whether there is no room for an entry of the given size.
+func (d *dictionary) isFull(size int) bool {
+	return !d.endless && (d.count == maxEntries || len(d.values)+size > maxDictionaryBytes)
+}
 
 // index sets indices to the entry of each value. If the dictionary is full it reports false,
 // and may not be used again; the entries that it added stay, and are values of the chunk.
@@ -72,7 +78,7 @@ func (d *dictionary) index(indices []int32, values []byte) bool {
 		if indices[i] = d.table[slot] - 1; indices[i] >= 0 {
 			continue
 		}
-		if d.count == maxEntries || len(d.values)+len(value) > maxDictionaryBytes {
+		if d.isFull(len(value)) {
 			return false
 		}
 		d.values = append(d.values, value...)
@@ -98,7 +104,7 @@ func indexNumbers[T uint32 | uint64](d *dictionary, indices []int32, values []T)
 			if indices[i] = d.table[slot] - 1; indices[i] >= 0 {
 				continue
 			}
-			if d.count == maxEntries {
+			if d.isFull(int(d.layout)) {
 				return false
 			}
 			d.values = append(d.values, arrow.GetBytes(values[i:i+1])...)
@@ -149,7 +155,7 @@ func (d *dictionary) insert(slot int) int32 {
 
 // rebuild makes a table that the given number of entries fill to a quarter at most.
 func (d *dictionary) rebuild(entries int) {
-	slots := 4 << bits.Len(uint(min(entries, maxEntries)))
+	slots := 4 << bits.Len(uint(min(entries, max(d.count, maxEntries))))
 	d.table = slices.Grow(d.table[:0], slots)[:slots]
 	clear(d.table)
 	for i := range int32(d.count) {

@@ -37,17 +37,15 @@ func (e *encoder) indicesFor(count int) []int32 {
 }
 
 // appendLevels appends the repetition and definition levels with which a data page starts.
-func (e *encoder) appendLevels(dst []byte, column *schema.Column, b *shred.Buffer) (_ []byte, err error) {
-	if len(b.Def) == 0 {
-		if column.MaxDefinitionLevel() == 0 {
-			return dst, nil
-		}
-		return appendPresence(dst, arrow.GetBytes(b.Present), b.Slots, b.Count), nil
+func appendLevels(dst []byte, column *schema.Column, b *shred.Buffer) []byte {
+	switch {
+	case len(b.Def) > 0:
+		dst = appendNestedLevels(dst, b.Rep, column.MaxRepetitionLevel())
+		return appendNestedLevels(dst, b.Def, column.MaxDefinitionLevel())
+	case column.MaxDefinitionLevel() > 0:
+		return appendPresence(dst, arrow.GetBytes(b.Present), b.Slots, b.Count)
 	}
-	if dst, err = appendNestedLevels(dst, b.Rep, column.MaxRepetitionLevel()); err != nil {
-		return nil, err
-	}
-	return appendNestedLevels(dst, b.Def, column.MaxDefinitionLevel())
+	return dst
 }
 
 // appendPresence appends the levels of a column that is not nested. They are one run:
@@ -65,18 +63,15 @@ func appendPresence(dst []byte, present []byte, slots, count int) []byte {
 	return dst
 }
 
-// appendNestedLevels packs levels as dictionary indices are packed, but with their length in place of the bit width.
-func appendNestedLevels(dst []byte, levels []int32, highest int16) ([]byte, error) {
+// appendNestedLevels appends the levels' size in bytes, and then the levels.
+func appendNestedLevels(dst []byte, levels []int32, highest int16) []byte {
 	if highest == 0 {
-		return dst, nil
+		return dst
 	}
 	start := len(dst)
-	dst, err := appendIndices(append(dst, 0, 0, 0), levels, int(highest)+1)
-	if err != nil {
-		return nil, err
-	}
+	dst = appendHybrid(append(dst, 0, 0, 0, 0), levels, widthFor(int(highest)+1))
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	return dst, nil
+	return dst
 }
 
 func appendBools(dst, values []byte) []byte {
