@@ -36,8 +36,7 @@ func (c *Column) encodingFor(e *encoder, b *shred.Buffer, pagesToCome int) parqu
 	// A sparse column shows what it is like only over several pages.
 	tooEarly := b.Count == 0 || (c.values+b.Count < minSample && pagesToCome > 1)
 	if c.indexed && !c.dictionary.endless && c.values < maxSample && !tooEarly {
-		plainBits := plainShare * 8 * float64(len(b.Values)) / float64(b.Count)
-		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < plainBits
+		c.indexed = dictionaryBits(c.dictionary, known, indices, pagesToCome) < plainBits(c.layout, b.Values, b.Count)
 	}
 	if c.values == 0 {
 		c.dictionary = nil
@@ -63,6 +62,16 @@ func needsDictionary(column *schema.Column) bool {
 	return false
 }
 
+// plainBits estimates the bits that each of count PLAIN values takes after compression.
+func plainBits(l layout, values []byte, count int) float64 {
+	size := plainShare * float64(len(values))
+	if l == wordBytes {
+		_, lowBytesSize := lowBytesOf(values)
+		size = min(size, float64(lowBytesSize))
+	}
+	return 8 * size / float64(count)
+}
+
 // dictionaryBits estimates the bits per value of the rest of a chunk from one page, before which
 // d had known entries. It supposes that new entries keep thinning out as they did from the first
 // half of the page to the second.
@@ -75,6 +84,6 @@ func dictionaryBits(d *dictionary, known int, indices []int32, pagesToCome int) 
 	if decay := (late + 2*math.Sqrt(early)) / early; decay < 1 {
 		added = min(added, early*(1-math.Pow(decay, float64(2*pagesToCome)))/(1-decay))
 	}
-	entryBits := plainShare * 8 * float64(len(d.values)) / float64(d.count)
+	entryBits := plainBits(d.layout, d.values, d.count)
 	return math.Ceil(math.Log2(float64(known)+added)) + entryBits*added/float64(len(indices)*pagesToCome)
 }

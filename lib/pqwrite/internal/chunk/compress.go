@@ -19,7 +19,9 @@ const (
 	storedShare = 0.85
 	// Text is only Huffman-coded if that is within this factor of what zstd leaves. That makes
 	// bench.text 26% larger for a third of the CPU. Repetitive text, such as JSON, keeps the search.
-	huffmanFactor = 1.45
+	textFactor = 1.45
+	// The same for numbers, in which the search finds little but their high bytes.
+	numberFactor = 1.2
 )
 
 // compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
@@ -83,20 +85,30 @@ func (c *Column) seal(p *page, body *[]byte) {
 		t.pagesLeft--
 		c.store.seal(p, body, t.compress)
 	default:
-		*t = trial{encoding: p.encoding, pagesLeft: pagesPerTrial, compress: c.store.compress}
-		full := float64(c.store.keep(p, *body, c.store.compress))
-		isText := c.layout == lengthPrefixed && p.encoding == parquet.Encodings.Plain
-		if full > storedShare*float64(len(*body)) {
-			t.compress = appendStoredFrame
-		} else if isText && float64(huffmanSize(*body)) < huffmanFactor*full {
-			t.compress = appendHuffmanFrame
-		}
+		full := c.store.keep(p, *body, c.store.compress)
+		*t = trial{encoding: p.encoding, pagesLeft: pagesPerTrial, compress: c.quickest(*body, p.encoding, float64(full))}
 	}
 }
 
-func huffmanSize(body []byte) int {
+// quickest returns the compressor for pages like body, of which zstd's search leaves full bytes.
+func (c *Column) quickest(body []byte, encoding parquet.Encoding, full float64) compressor {
+	isPlain, isText := encoding == parquet.Encodings.Plain, c.layout == lengthPrefixed
+	switch {
+	case full > storedShare*float64(len(body)):
+		return appendStoredFrame
+	case isPlain && isText && sizeWith(appendHuffmanFrame, body) < textFactor*full:
+		return appendHuffmanFrame
+	case isPlain && c.layout == wordBytes && sizeWith(appendWordFrame, body) < numberFactor*full:
+		return appendWordFrame
+	case isPlain && !isText && sizeWith(appendHuffmanFrame, body) < numberFactor*full:
+		return appendHuffmanFrame
+	}
+	return c.store.compress
+}
+
+func sizeWith(with compressor, body []byte) float64 {
 	output, _ := outputs.get()
-	output = appendHuffmanFrame(output[:0], body)
+	output = with(output[:0], body)
 	defer outputs.put(trimmed(output))
-	return len(output)
+	return float64(len(output))
 }
