@@ -19,6 +19,8 @@ const (
 	// plainShare is the part of PLAIN values that is expected to remain after compression.
 	// zstd leaves 0.35 of 64-bit decimals and 0.9 of rounded doubles, and is slow on both.
 	plainShare = 0.7
+	// An entry costs time and memory as well as bytes. At 1, bench.wide has dictionaries that save nothing.
+	entryWeight = 1.25
 )
 
 // encodingFor returns the encoding of the page b. For a dictionary it leaves the indices in e.
@@ -84,6 +86,6 @@ func dictionaryBits(d *dictionary, known int, indices []int32, pagesToCome int) 
 	if decay := (late + 2*math.Sqrt(early)) / early; decay < 1 {
 		added = min(added, early*(1-math.Pow(decay, float64(2*pagesToCome)))/(1-decay))
 	}
-	entryBits := plainBits(d.layout, d.values, d.count)
+	entryBits := entryWeight * plainBits(d.layout, d.values, d.count)
 	return math.Ceil(math.Log2(float64(known)+added)) + entryBits*added/float64(len(indices)*pagesToCome)
 }

@@ -82,6 +82,10 @@ func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	p := &page{encoding: encoding, count: b.Slots}
 	c.pages = append(c.pages, p)
 	c.encodedBytes += len(body)
+	if encoding == parquet.Encodings.Plain && c.layout == wordBytes && c.store.adaptive {
+		_, lowBytesSize := lowBytesOf(b.Values)
+		c.encodedBytes -= len(b.Values) - lowBytesSize
+	}
 	c.slots += b.Slots
 	c.values += b.Count
 	e.body = body
@@ -104,7 +108,8 @@ func (c *Column) sealWaiting() {
 	c.waiting = nil
 }
 
-// Size is the bytes of the chunk so far, before compression, and of the table that indexes its dictionary.
+// Size is the bytes of the chunk so far, and of the table that indexes its dictionary. It counts
+// them before compression, but without the high bytes that 64-bit values are sure to lose.
 func (c *Column) Size() int {
 	if c.dictionary == nil {
 		return c.encodedBytes

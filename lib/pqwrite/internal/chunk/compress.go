@@ -22,6 +22,8 @@ const (
 	textFactor = 1.45
 	// The same for numbers, in which the search finds little but their high bytes.
 	numberFactor = 1.2
+	// The same for keeping only the low bytes of 64-bit values, which is several times as quick as either.
+	wordFactor = 1.45
 )
 
 // compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
@@ -98,7 +100,7 @@ func (c *Column) quickest(body []byte, encoding parquet.Encoding, full float64) 
 		return appendStoredFrame
 	case isPlain && isText && sizeWith(appendHuffmanFrame, body) < textFactor*full:
 		return appendHuffmanFrame
-	case isPlain && c.layout == wordBytes && sizeWith(appendWordFrame, body) < numberFactor*full:
+	case isPlain && c.layout == wordBytes && sizeWith(appendWordFrame, body) < wordFactor*full:
 		return appendWordFrame
 	case isPlain && !isText && sizeWith(appendHuffmanFrame, body) < numberFactor*full:
 		return appendHuffmanFrame
