@@ -79,8 +79,8 @@ versions: ## Run the end-to-end tests on the oldest and the newest PostgreSQL
 fuzz: ## Run every fuzz target for FUZZTIME (default 30s)
 	@test/setup/fuzz $(FUZZTIME)
 
-interop: ## Exchange files and streams with pyarrow and Polars
-	@$(NEED) postgres ibis
+interop: ## Exchange files and streams with pyarrow, Polars, fastparquet and nanoparquet
+	@$(NEED) postgres ibis readers
 	go -C test/interop test -count=1 -tags=interop
 	go -C test test -count=1 -tags=interop -run=Python ./docs
 

@@ -1,8 +1,9 @@
 //go:build interop
 
-// Package interop exchanges files and streams with pyarrow and Polars. The tests
-// are the Python files here; `make interop` runs them through this package, which
-// gives them a sandbox. $PYTEST_ADDOPTS is passed on, to select some.
+// Package interop exchanges files and streams with pyarrow, Polars and other readers. The
+// tests are the Python files here; `make interop` runs them through this package, which
+// gives them a sandbox. $PYTEST_ADDOPTS is passed on, to select some,
+// and so is $SEED, for other random tables.
 package interop
 
 import (
@@ -27,7 +28,7 @@ func TestPython(t *testing.T) {
 		t.Fatal(err)
 	}
 	box := rig.New(t)
-	box.Setenv("PSQL="+filepath.Join(pgBin, "psql"), "PYTEST_ADDOPTS="+os.Getenv("PYTEST_ADDOPTS"))
+	box.Setenv("PSQL="+filepath.Join(pgBin, "psql"), "PYTEST_ADDOPTS="+os.Getenv("PYTEST_ADDOPTS"), "SEED="+os.Getenv("SEED"))
 	pytest := box.Command(`"$1/.cache/python/bin/python" -m pytest -q -p no:cacheprovider --tb=short "$1/test/interop"`, root)
 	pytest.Stdout, pytest.Stderr = os.Stdout, os.Stderr
 	if err := pytest.Run(); err != nil {

@@ -38,3 +38,18 @@ def exact(value: object) -> object:
     if isinstance(value, dict):
         return {key: exact(item) for key, item in value.items()}
     return value
+
+
+def without_times(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return (pa.list_ if pa.types.is_list(kind) else pa.large_list)(without_times(kind.value_type))
+    return pa.type_for_alias(f"int{kind.bit_width}") if pa.types.is_temporal(kind) else kind
+
+
+def columns_of(table: pa.Table) -> dict[str, list[object]]:
+    """Returns each column's values, with dates and times as the numbers that Arrow keeps."""
+    columns = {}
+    for field, column in zip(table.schema, table.columns, strict=True):
+        numbers = without_times(field.type)
+        columns[field.name] = (column if numbers == field.type else column.cast(numbers)).to_pylist()
+    return columns
