@@ -59,7 +59,7 @@ func (l *load) settleOldColumns(ctx context.Context) error {
 			l.dropped = append(l.dropped, old.name)
 		}
 	}
-	if l.designed {
+	if l.designed || l.old.inPlace != "" {
 		l.keepOrder()
 	}
 	l.noteChange()
@@ -84,7 +84,7 @@ func (l *load) noteChange() {
 		after = append(after, pqfooter.Column{Name: c.name, Type: c.sql})
 	}
 	change := pqfooter.Change(before, after)
-	if change != "" && (change != "reordered" || l.old.inPlace == "") {
+	if change != "" {
 		l.notes = append(l.notes, "the columns changed: "+change)
 	}
 }

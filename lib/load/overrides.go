@@ -116,16 +116,19 @@ func (l *load) spelledAsInTable(names []string) []string {
 		return names
 	}
 	known, spelled := l.old.columnNames(), slices.Clone(names)
-	made, _ := recipe.Parse(l.table.Facts.Recipe)
-	renames, _ := recipe.Pairs("--rename", made.Rename)
-	renames = append(renames, l.overrides.renames...)
 	for i, at := range recipe.MatchNames(names, known) {
-		renamed := slices.ContainsFunc(renames, func(pair recipe.Pair) bool { return pair.Value == names[i] })
-		if at >= 0 && !(renamed && l.followsStream()) {
+		if at >= 0 && known[at] != names[i] && !(l.followsStream() && l.isRenamedTo(names[i])) {
 			spelled[i] = known[at]
 		}
 	}
 	return spelled
+}
+
+// isRenamedTo reports whether the load, or the export before it, asked for this name.
+func (l *load) isRenamedTo(name string) bool {
+	made, _ := recipe.Parse(l.table.Facts.Recipe) // one that cannot be read renames nothing
+	renames, _ := recipe.Pairs("--rename", made.Rename)
+	return slices.ContainsFunc(slices.Concat(renames, l.overrides.renames), func(pair recipe.Pair) bool { return pair.Value == name })
 }
 
 // missingColumn is the error for a column that the old table lacks and may not gain.

@@ -101,6 +101,8 @@ func TestWhatIsBuiltOnALoadedTableHoldsItsColumns(t *testing.T) {
 	refused(t, box, "SELECT 1 AS id, 'cd' AS code, 2 AS ok", flags, "cannot be rebuilt")
 	box.OK(send(flags), "SELECT 1 AS id, 'x' AS more, 'cd' AS code")
 	expect(t, box, columnsOf("t"), "id bigint;code character(4);more text")
+	box.OK(send(flags), "SELECT 'cd' AS code, 1 AS id")
+	expect(t, box, columnsOf("t"), "id bigint;code character(4)")
 }
 
 // db2pq reads a timestamp in the zone that it is given, UTC by default, into a timestamptz.
@@ -114,6 +116,7 @@ func TestAMirrorOfDb2pqKeepsItsInstants(t *testing.T) {
 	for flags, want := range map[string]string{"": "09:30", "--tz none": "09:30", "--tz America/New_York": "13:30"} {
 		box.DB.Exec(t, made)
 		box.OK("wrds-update-pg crsp.calls " + flags + "; wrds-update-pg crsp.calls --force " + flags)
+		prints(t, box, "wrds-update-pg crsp.calls "+flags, "", "1 current")
 		expect(t, box, columnsOf("crsp.calls"), "at timestamp with time zone;code character varying;gained integer")
 		expect(t, box, "SELECT at AT TIME ZONE 'UTC' FROM crsp.calls", "2024-07-01 "+want+":00")
 	}
