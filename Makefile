@@ -30,7 +30,7 @@ BENCH_ARGS = $(if $(SCALE),--scale=$(SCALE)) $(if $(RUNS),--runs=$(RUNS)) \
 
 .PHONY: build test interop lint cross demo demo-shell bench postgres clean help
 .PHONY: stress stress-short versions fuzz
-.PHONY: manual install uninstall dist dist-test slurm engines dbt
+.PHONY: manual install uninstall dist dist-test slurm engines extensions dbt
 .NOTPARALLEL:
 
 build: ## Build the stages and copy the scripts into bin/
@@ -99,6 +99,11 @@ slurm: ## Run examples/slurm on a throwaway one-node Slurm; needs root
 engines: ## Read every type and encoding with Spark and R
 	@$(NEED) postgres engines
 	go -C test test -count=1 -timeout=30m -tags=engines ./engines
+
+extensions: ## Load GeoParquet into PostGIS and lists into pgvector, on a server that has both
+	@$(NEED) python extensions
+	PQPIPE_PG_BIN=$(CURDIR)/.cache/extensions/bin PYTEST_ADDOPTS="-o python_files=extension_cases.py $$PYTEST_ADDOPTS" \
+		go -C test/interop test -count=1 -tags=interop -run='^TestPython$$'
 
 lint: ## Check the Go, shell and Python source
 	@$(NEED) compiler ibis linters

@@ -115,6 +115,18 @@ func TestDecimalsOfAnyScale(t *testing.T) {
 	}
 }
 
+func TestEveryHalfFloatFitsAHalfVector(t *testing.T) {
+	for bits := range uint16(0x7bff) {
+		value, next := halfFloat(bits), halfFloat(bits+1)
+		if !isHalf(next) || !isHalf(-value) || isHalf((value+next)/2) {
+			t.Fatalf("%v, %v or the number between them is misjudged", value, next)
+		}
+	}
+	if isHalf(65536) {
+		t.Error("65536 is past the largest")
+	}
+}
+
 func TestWideRowsEqualNarrowOnes(t *testing.T) {
 	whole := sparseDecimals(manyColumns+30, 300)
 	for _, batch := range []arrow.RecordBatch{whole, whole.NewSlice(3, 290), whole.NewSlice(64, 65)} {
