@@ -146,7 +146,7 @@ func oneForEachOutput(sources []*source, shared recipe.Options) ([]*source, erro
 			earlier[name] = s
 			distinct = append(distinct, s)
 		case first.line(shared) != s.line(shared):
-			return nil, fault.Hint(fmt.Errorf("%s is asked for twice, in different ways: as %s, and as %s", name, first.line(shared), s.line(shared)),
+			return nil, fault.Hint(fmt.Errorf("%s: asked for twice, in different ways: as %s, and as %s", name, first.line(shared), s.line(shared)),
 				"nothing was written; give one of them another name with --as")
 		}
 	}

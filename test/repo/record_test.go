@@ -139,9 +139,9 @@ func TestTwoLinesWithOneDestinationWriteNothing(t *testing.T) {
 	box.DB.Exec(t, "CREATE TABLE s.other AS SELECT 1 AS n")
 	for _, list := range []string{"s.prices\ns.prices --limit 1", "s.other\nS.Prices\ns.other --as prices", "s.prices --columns nope\ns.prices", "s.prices\n--query 'SELECT 1' --as s.prices"} {
 		box.WriteFile("tables.txt", list)
-		box.Fails(1, "pg-update-pq --list tables.txt", "s.prices is asked for twice")
+		box.Fails(1, "pg-update-pq --list tables.txt", "s.prices: asked for twice")
 	}
-	box.Fails(1, "echo 's.other --as s.prices' | db-to-pq --schema s --list -", "s.prices is asked for twice")
+	box.Fails(1, "echo 's.other --as s.prices' | db-to-pq --schema s --list -", "s.prices: asked for twice")
 	holds(t, box)
 	step(t, box, "db-to-pq s.prices S.PRICES", []string{"s/prices.parquet"})
 }
