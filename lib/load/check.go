@@ -60,6 +60,7 @@ func (c *checker) findCopies(ctx context.Context, plans []plan.Plan) ([]fresh.Co
 	if err != nil {
 		return nil, err
 	}
+	refuseShared(tables)
 	var inDoubt []*checked
 	for i, table := range tables {
 		if table.Err != nil || len(results[i]) == 0 {
@@ -75,6 +76,9 @@ func (c *checker) findCopies(ctx context.Context, plans []plan.Plan) ([]fresh.Co
 		}
 	}
 	if err := c.lookInto(ctx, inDoubt); err != nil {
+		return nil, err
+	}
+	if err := c.foreseeRefusals(ctx, tables); err != nil {
 		return nil, err
 	}
 	return copies, pgsql.Exec(ctx, c.conn, "ROLLBACK")
@@ -117,11 +121,7 @@ func (c *checker) lookInto(ctx context.Context, tables []*checked) error {
 // comparable returns what the columns say of the source. In a table of the user's
 // design, that is only whether the source's columns are there.
 func (t *checked) comparable(columns []catalog.Column) []pqfooter.Column {
-	var checksum uint32
-	for _, column := range columns {
-		checksum = addColumn(checksum, column.Name, column.Type.Declared)
-	}
-	designed := t.record != (record{}) && t.record.Columns != checksum
+	designed := t.record != (record{}) && t.record.Columns != checksumOf(columns)
 	found := []pqfooter.Column{}
 	for _, column := range columns {
 		switch {
@@ -132,6 +132,13 @@ func (t *checked) comparable(columns []catalog.Column) []pqfooter.Column {
 		}
 	}
 	return found
+}
+
+func checksumOf(columns []catalog.Column) (checksum uint32) {
+	for _, column := range columns {
+		checksum = addColumn(checksum, column.Name, column.Type.Declared)
+	}
+	return checksum
 }
 
 // alteration says how a table has changed since its load, or returns "".

@@ -16,21 +16,23 @@ import (
 const outcomeSQL = `SELECT txid_status($1),
   pg_postmaster_start_time() = $2 AND (SELECT stats_reset < $3 FROM pg_stat_bgwriter) OR pg_last_wal_replay_lsn() IS NULL`
 
-// commit ends the load. If the answer is lost, it asks the server what happened.
-func (l *load) commit(ctx context.Context) error {
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT txid_current(), pg_postmaster_start_time()")
+var errCommitUnknown = errors.New("the connection broke during the commit")
+
+// commit ends the transaction. If the answer is lost, it asks the server what happened.
+func (s *session) commit(ctx context.Context) error {
+	rows, err := pgsql.Query(ctx, s.conn, "SELECT txid_current(), pg_postmaster_start_time()")
 	if err != nil {
 		return err
 	}
 	// A signal must not leave it unknown whether the commit went through.
-	broken := pgsql.Exec(context.WithoutCancel(ctx), l.conn, "COMMIT")
-	if broken == nil || !l.conn.IsClosed() {
+	broken := pgsql.Exec(context.WithoutCancel(ctx), s.conn, "COMMIT")
+	if broken == nil || !s.conn.IsClosed() {
 		return broken
 	}
 	var outcome pgsql.Rows
-	err = retry.Do(ctx, l.reporter, l.name.String()+": asking whether the commit went through", func() (err error) {
-		if err = l.connectToLoad(ctx); err == nil {
-			outcome, err = pgsql.Query(ctx, l.conn, outcomeSQL, rows[0][0], rows[0][1], l.latest.Began)
+	err = retry.Do(ctx, s.reporter, s.staged[0].name.String()+": asking whether the commit went through", func() (err error) {
+		if err = s.connectToLoad(ctx); err == nil {
+			outcome, err = pgsql.Query(ctx, s.conn, outcomeSQL, rows[0][0], rows[0][1], s.latest.Began)
 		}
 		if err == nil && outcome[0][0] == "in progress" {
 			return retry.If(true, errors.New("it is still under way"))
@@ -41,12 +43,10 @@ func (l *load) commit(ctx context.Context) error {
 	case pgsql.Code(err) == pgsql.InvalidParameter, err == nil && outcome[0][0] == "aborted": // the former is an ID yet to come
 		return broken
 	case err == nil && outcome[0][0] == "committed" && outcome[0][1] == "t":
-		l.notes = append(l.notes, "the connection broke during the commit, which went through")
+		for _, l := range s.staged {
+			l.notes = append(l.notes, "the connection broke during the commit, which went through")
+		}
 		return nil
 	}
-	err = fault.Hint(fmt.Errorf("the connection broke during the commit: %w", broken), "the table is either the old one or the whole new one")
-	if ctx.Err() != nil { // or only the interrupt would be reported
-		l.reporter.Fail(l.table.Facts.Name.String(), err)
-	}
-	return retry.If(false, err)
+	return retry.If(false, fault.Hint(fmt.Errorf("%w: %w", errCommitUnknown, broken), "the table is either the old one or the whole new one"))
 }

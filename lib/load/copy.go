@@ -26,9 +26,8 @@ const chunkSize = 512 << 10
 // copyRows sends the whole stream to a table, over all of conns at once. Each must
 // be in a transaction. Frozen rows are visible to every snapshot, however old.
 func (l *load) copyRows(ctx context.Context, conns []*pgconn.PgConn, table tablename.Name, freeze bool) error {
-	encoder := l.encoder()
-	sql := fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT %s, FREEZE %t)", table.SQL(), listed(l.fed), encoder.Format(), freeze)
-	header, trailer := encoder.Frame()
+	sql := l.copySQL(table, freeze)
+	header, trailer := l.source().encoder.Frame()
 	full, spare := make(chan []byte, len(conns)), make(chan []byte, 2*len(conns)+1)
 	for range cap(spare) {
 		spare <- nil
@@ -51,7 +50,7 @@ func (l *load) copyRows(ctx context.Context, conns []*pgconn.PgConn, table table
 			}
 		})
 	}
-	if err := l.encodeAll(sending, encoder, full, spare); err != nil {
+	if err := l.encodeAll(sending, full, spare); err != nil {
 		fail(err)
 	} else {
 		close(full)
@@ -60,8 +59,11 @@ func (l *load) copyRows(ctx context.Context, conns []*pgconn.PgConn, table table
 	if err := context.Cause(sending); err != nil {
 		return err
 	}
-	l.rows = encoder.Rows()
 	return l.checkCount(accepted.Load())
+}
+
+func (l *load) copySQL(table tablename.Name, freeze bool) string {
+	return fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT %s, FREEZE %t)", table.SQL(), listed(l.fed), l.source().encoder.Format(), freeze)
 }
 
 func listed(columns []column) string {
@@ -78,34 +80,64 @@ func (l *load) checkCount(stored int64) error {
 	return nil
 }
 
-func (l *load) encodeAll(ctx context.Context, encoder *encode.Encoder, full chan<- []byte, spare <-chan []byte) (err error) {
-	defer fault.Recover(&err, "malformed Arrow data")
-	for {
+// encoding is a stream on its way to becoming COPY data.
+type encoding struct {
+	encoder *encode.Encoder
+	ahead   []byte // rows that are encoded and not yet sent
+	ended   bool
+}
+
+func (l *load) source() *encoding {
+	if l.encoding == nil {
+		l.encoding = &encoding{encoder: l.encoder()}
+	}
+	return l.encoding
+}
+
+// more reports whether there are rows left to encode, and reads a batch if that takes one.
+func (l *load) more() (bool, error) {
+	e := l.source()
+	for !e.ended && !e.encoder.More() {
 		batch, err := l.table.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+			e.ended, l.rows = true, e.encoder.Rows()
+			break
 		}
-		if err := encoder.Start(batch); err != nil {
-			return err
+		if err == nil {
+			err = e.encoder.Start(batch)
 		}
-		for encoder.More() {
-			var chunk []byte
-			select {
-			case chunk = <-spare:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-			if chunk, err = encoder.Append(chunk[:0], chunkSize); err != nil {
+		if err != nil {
+			return false, err
+		}
+	}
+	return !e.ended, nil
+}
+
+func (l *load) encodeAll(ctx context.Context, full chan<- []byte, spare <-chan []byte) (err error) {
+	defer fault.Recover(&err, "malformed Arrow data")
+	e := l.source()
+	for {
+		if len(e.ahead) == 0 {
+			if more, err := l.more(); !more {
 				return err
 			}
-			l.sent += int64(len(chunk))
-			select {
-			case full <- chunk:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
+		}
+		var chunk []byte
+		select {
+		case chunk = <-spare:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if len(e.ahead) > 0 {
+			chunk, e.ahead = e.ahead, nil
+		} else if chunk, err = e.encoder.Append(chunk[:0], chunkSize); err != nil {
+			return err
+		}
+		l.sent += int64(len(chunk))
+		select {
+		case full <- chunk:
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 }

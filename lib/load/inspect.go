@@ -27,6 +27,9 @@ type existing struct {
 type outline struct {
 	oid                                       string
 	unlogged, rowSecurity, hasChildren, owned bool
+	readable                                  bool
+	intercepts                                bool   // a trigger or rule could drop rows
+	small                                     bool   // and plain enough to be overwritten
 	storage                                   string // clauses of CREATE TABLE
 	comment, record                           string // on the table, and on its row type
 	inPlace                                   string // why no other table can take its place
@@ -36,6 +39,7 @@ type oldColumn struct {
 	name string
 	pgType
 	generated, identity bool
+	identityAlways      bool
 	defaultSQL          string
 	collation           string
 	comment             string
@@ -62,7 +66,17 @@ func (l *load) inspect(ctx context.Context) (*existing, error) {
 	if t[1] != "r" && t[1] != "p" {
 		return nil, fmt.Errorf("the destination %s is not a table but %s", name, cmp.Or(otherKinds[t[1]], "another kind of relation"))
 	}
-	old := &existing{outline: outline{t[0], t[2] == "t", t[3] == "t", t[4] == "t", t[5] == "t", t[6], t[7], t[8], t[9]}}
+	old := &existing{outline: outline{
+		oid: t[0], unlogged: t[2] == "t", rowSecurity: t[3] == "t", hasChildren: t[4] == "t", owned: t[5] == "t",
+		storage: t[6], comment: t[7], record: t[8], inPlace: t[9], readable: t[10] == "t", intercepts: t[11] == "t", small: t[12] == "t",
+	}}
+	extension, err := l.managerOf(ctx, old.oid, name)
+	if err != nil {
+		return nil, err
+	}
+	if extension != "" { // tables that inherit from it are then its own parts
+		old.inPlace, old.hasChildren = "the extension "+extension+" manages it", false
+	}
 	if results, err = l.look(ctx, pgsql.Statement{SQL: columnsSQL, Params: []string{old.oid}}); err != nil {
 		return nil, err
 	}
@@ -74,7 +88,7 @@ func (l *load) inspect(ctx context.Context) (*existing, error) {
 		return nil, err
 	}
 	for i, c := range results[0] {
-		old.columns = append(old.columns, oldColumn{c[0], typeOf(types[i]), c[3] == "t", c[4] == "t", c[5], c[6], c[7], c[8], c[9]})
+		old.columns = append(old.columns, oldColumn{c[0], typeOf(types[i]), c[3] == "t", c[4] != "", c[4] == "a", c[5], c[6], c[7], c[8], c[9]})
 	}
 	return old, nil
 }

@@ -21,6 +21,9 @@ const standbySQL = "SELECT true FROM pg_stat_replication r JOIN pg_stat_activity
 // safeJobs returns the jobs that were asked for, unless they could show a reader
 // an empty table. A standby's old snapshots cannot be seen from here.
 func (l *load) safeJobs(ctx context.Context) (int, error) {
+	if l.locksSchema { // they could not see a schema that is not committed
+		return 1, nil
+	}
 	if l.options.Jobs <= 1 || l.old == nil {
 		return l.options.Jobs, nil
 	}
@@ -35,7 +38,8 @@ func (l *load) safeJobs(ctx context.Context) (int, error) {
 // fillInParallel commits the staging table and its rows, since sessions cannot
 // share a transaction.
 func (l *load) fillInParallel(ctx context.Context, jobs []*pgconn.PgConn) error {
-	if err := pgsql.Exec(ctx, jobs[0], begin); err != nil {
+	l.usedJobs = true
+	if err := pgsql.Exec(ctx, jobs[0], beginSQL); err != nil {
 		return err
 	}
 	if err := l.createStaging(ctx, jobs[0]); err != nil {
@@ -55,7 +59,7 @@ func (l *load) fillInParallel(ctx context.Context, jobs []*pgconn.PgConn) error 
 		}
 		return nil
 	}
-	if err := onEach(begin); err != nil {
+	if err := onEach(beginSQL); err != nil {
 		return err
 	}
 	if err := l.copyRows(ctx, jobs, l.staging, false); err != nil {
@@ -106,7 +110,7 @@ func (l *load) freeze(ctx context.Context, reader *pgconn.PgConn) error {
 	if err := l.createStaging(ctx, l.conn); err != nil {
 		return err
 	}
-	if err := pgsql.Exec(ctx, reader, begin+"; SET LOCAL lc_monetary = 'C'"); err != nil {
+	if err := pgsql.Exec(ctx, reader, beginSQL+"; SET LOCAL lc_monetary = 'C'"); err != nil {
 		return err
 	}
 	rows, into := io.Pipe()

@@ -1,88 +1,137 @@
 // Package load is arrowpg: it puts Arrow streams into PostgreSQL tables.
 //
-// One transaction makes all of a load visible, so a failure or a kill leaves the
-// old table. It holds an advisory lock on the destination's name throughout, so
-// two runs take turns. Rows arrive in a staging table, which then takes the old
-// table's place (swap.go), or refills it if it cannot be rebuilt (refill.go).
+// A load has two steps in one transaction, so a failure or a kill leaves the old
+// table. First the rows are staged, which nobody else can see. Then they are put
+// in place, together with those of the tables that are tied to theirs (ties.go).
+// An advisory lock on the destination's name makes two runs take turns.
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/resend"
 	"github.com/pqpipe/pqpipe/lib/stream"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
 // load is one try at one table.
 type load struct {
-	*runner
+	*request
+	*session
 	table *stream.Table
+	input string // see fileOf
 
 	name, staging tablename.Name
-	old           *existing // nil for a new table
-	layout
+	place
+	first    *load // of its group
+	alone    bool  // its transaction is its own, so it may write to the destination as the rows arrive
+	isRepeat bool  // of an earlier input, and so skipped
+	lost     error // why its transaction ended before its time
 
-	prepared   string   // see look
-	rows, sent int64    // sent is in bytes
-	loaded     string   // see sumRows
+	old      *existing // nil for a new table
+	snapshot string    // from before old was read; see isUndisturbed
+	found    tally     // the rows that a replacement found in old
+	layout
+	way       way
+	sequences []sequence
+	upsertKey upsertKey
+	built     steps // of a swap, as they were when its indexes were built
+	planned   steps // once the table is locked
+
+	encoding   *encoding
+	loaded     tally // see sumRows
+	rows, sent int64 // sent is in bytes
+	summary    string
+	outcome    string   // of an upsert
 	notes      []string // held back until they are true
 }
 
-func (l *load) run(ctx context.Context) error {
-	err := l.transact(ctx)
+// way is how the rows get into the destination.
+type way int
+
+const (
+	creating    way = iota // a staging table gets the name
+	swapping               // and takes the old table's place
+	refilling              // the old table gets the rows of a temporary one instead of its own
+	overwriting            // the same for a few rows, which wait in memory
+	appending              // from a temporary table
+	extending              // the same, with no temporary one
+	upserting
+)
+
+// A foreign key gives its tables, or their partitions, triggers.
+const mayHaveTiesSQL = `(SELECT relhastriggers OR relhassubclass OR relispartition FROM pg_class
+WHERE relname = $2 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1))`
+
+// locate finds the destination and its ties.
+func (l *load) locate(ctx context.Context) (err error) {
+	l.input = fileOf(resend.PlanOf(l.table))
+	l.name, err = l.naming.resolve(ctx, l.conn, l.table.Facts.Name)
+	if err != nil || l.options.Table != "" { // no other table follows
+		return err
+	}
+	rows, err := pgsql.Query(ctx, l.conn, "SELECT "+mayHaveTiesSQL+", "+preparedSQL, l.name.Schema, l.name.Table)
+	if err != nil || rows[0][0] != "t" {
+		return err
+	}
+	l.prepared = rows[0][1]
+	l.place, err = l.findPlace(ctx, l.name)
+	return err
+}
+
+// stage reads the whole stream into a transaction that has begun.
+func (l *load) stage(ctx context.Context) error {
+	err := l.receive(ctx)
+	if err == nil {
+		err = l.keep(ctx, l)
+	}
 	if err != nil {
-		l.abandon(ctx, l.options.Jobs > 1)
+		l.backOut(ctx, err)
 		return l.explain(err)
 	}
-	for _, note := range l.notes {
-		l.reporter.Notef("%s: %s", l.name, note)
-	}
+	l.summary = l.table.Progress.Summary(l.sent)
 	return nil
 }
 
-func (l *load) transact(ctx context.Context) (err error) {
+func (l *load) receive(ctx context.Context) (err error) {
 	defer fault.Recover(&err, "malformed Arrow data")
-	if err := l.begin(ctx); err != nil {
+	if err := l.takeTurn(ctx); err != nil {
 		return err
 	}
 	if l.old, err = l.inspect(ctx); err != nil {
 		return err
 	}
-	if err := l.chooseLayout(ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{l.weighOldRows, l.chooseLayout, l.chooseKey, l.findSequences, l.prepareWay} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
-	switch {
-	case l.old != nil && l.options.Append:
-		err = l.append(ctx)
-	case l.old != nil && l.old.inPlace != "":
-		err = l.refill(ctx)
-	default:
-		err = l.swap(ctx)
+	if !l.replaces() {
+		return nil
 	}
-	if err != nil {
-		return err
-	}
-	if err := l.grantTable(ctx); err != nil {
-		return err
-	}
-	return l.commit(ctx)
+	// Only the end of a stream shows whether its facts speak for its rows.
+	return cmp.Or(l.checkNotEmptied(), l.checkMayReplace(ctx, l.rows))
 }
 
-// begin starts the transaction, and waits for any other run on the same table.
-func (l *load) begin(ctx context.Context) error {
-	transaction, err := pgsql.Begin(ctx, l.conn, begin)
+// replaces reports whether the destination has rows, or may have, that the load would remove.
+func (l *load) replaces() bool { return l.old != nil && !l.options.KeepsRows() }
+
+// takeTurn waits for any other run on the same table.
+func (l *load) takeTurn(ctx context.Context) error {
+	l.staging = stagingFor(l.name)
+	l.latest.staging = l.staging.SQL()
+	// The statement's snapshot is from before the lock, which errs on the safe side.
+	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), "+snapshotSQL+", "+preparedSQL, lockKey(l.name))
 	if err != nil {
 		return err
 	}
-	l.latest = &trace{transaction, l.staging.SQL()}
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), "+preparedSQL, lockKey(l.name))
-	if err != nil {
-		return err
-	}
-	if l.prepared = rows[0][1]; rows[0][0] == "t" {
+	l.snapshot, l.prepared = rows[0][1], rows[0][2]
+	if rows[0][0] == "t" {
 		return nil
 	}
 	l.reporter.Notef("%s: waiting for another run that is loading it", l.name)
@@ -90,14 +139,96 @@ func (l *load) begin(ctx context.Context) error {
 	return err
 }
 
-// checkNotEmptied keeps a slip from replacing rows with none.
-func (l *load) checkNotEmptied(ctx context.Context) error {
-	if l.rows > 0 || l.old == nil || l.options.AllowEmpty {
+func (l *load) chooseWay() way {
+	switch {
+	case l.old == nil:
+		return creating
+	case l.options.Upsert:
+		return upserting
+	case l.options.Append && l.canExtend():
+		return extending
+	case l.options.Append:
+		return appending
+	case l.old.inPlace != "":
+		return refilling
+	}
+	return swapping
+}
+
+// prepareWay receives the rows, and does all else that needs no lock on the destination.
+func (l *load) prepareWay(ctx context.Context) error {
+	l.way = l.chooseWay()
+	switch l.way {
+	case creating:
+		return l.prepareNew(ctx)
+	case swapping:
+		return l.prepareSwapOrOverwrite(ctx)
+	case refilling:
+		return l.prepareRefill(ctx)
+	case extending:
+		return l.extend(ctx)
+	case upserting:
+		return l.prepareUpsert(ctx)
+	}
+	return l.fillTemporary(ctx)
+}
+
+// writerLocks keep out the writers that would disturb apply.
+func (l *load) writerLocks() []string {
+	mode := map[way]string{swapping: "EXCLUSIVE", refilling: "EXCLUSIVE", overwriting: "EXCLUSIVE", upserting: "SHARE ROW EXCLUSIVE"}[l.way]
+	if mode == "" {
 		return nil
 	}
-	hasRows, err := value(ctx, l.conn, "SELECT EXISTS (SELECT FROM "+l.name.SQL()+")")
-	if hasRows == "t" {
-		return fault.Hint(fmt.Errorf("zero rows would replace %s, which has rows", l.name), "if that is meant, give --allow-empty")
+	return []string{l.lockIn(mode)}
+}
+
+func (l *load) lockIn(mode string) string {
+	return fmt.Sprintf("LOCK TABLE %s IN %s MODE", l.name.SQL(), mode)
+}
+
+// readerLocks keep out everyone. Readers lock a view before its table, so this order avoids deadlocks.
+func (l *load) readerLocks() []string {
+	if l.way != swapping {
+		return nil
 	}
-	return err
+	return slices.Concat(l.built["lock"], []string{l.lockIn("ACCESS EXCLUSIVE")})
+}
+
+// apply puts the staged rows in their place.
+func (l *load) apply(ctx context.Context) error {
+	switch l.way {
+	case creating:
+		return l.giveName(ctx)
+	case swapping:
+		return l.takePlace(ctx)
+	case refilling:
+		return l.replaceRows(ctx)
+	case overwriting:
+		return l.overwrite(ctx)
+	case appending:
+		return l.underPolicies(ctx, l.insertStaged)
+	case upserting:
+		return l.underPolicies(ctx, l.merge)
+	}
+	return nil // they are there already
+}
+
+// describe gives the table its statistics, comments and grants.
+func (l *load) describe(ctx context.Context) error {
+	if l.way == refilling || l.way == overwriting {
+		if err := l.sumRows(ctx, l.name, l.way == overwriting); err != nil {
+			return err
+		}
+	}
+	var analyze []string
+	if l.way != creating && l.way != swapping && l.way != upserting {
+		analyze = l.analyze(l.name)
+	}
+	return execute(ctx, l.conn, slices.Concat(analyze, l.comments(), l.planned["grant"], l.roleGrants())...)
+}
+
+// shrink keeps of a committed load only what tells its input from a later one.
+func (l *load) shrink() {
+	l.old, l.encoding, l.layout, l.built, l.planned = nil, nil, layout{}, nil, nil
+	l.table = &stream.Table{Facts: l.table.Facts}
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,6 +72,18 @@ func (n naming) resolve(ctx context.Context, conn *pgconn.PgConn, own tablename.
 		return name, fault.Hint(errors.New("the table has no schema, and the search path names none"), "give --dst-schema")
 	}
 	return name, checkDestination(name)
+}
+
+// candidates returns the destinations that resolve could give a table, if the search path gave this schema.
+func (n naming) candidates(own tablename.Name, searched string) (names []tablename.Name) {
+	schemas := n.schemas
+	if schemas == nil {
+		schemas = []string{cmp.Or(own.Schema, searched)}
+	}
+	for _, schema := range schemas {
+		names = append(names, tablename.Name{Schema: schema, Table: own.Table})
+	}
+	return names
 }
 
 func checkDestination(name tablename.Name) error {

@@ -17,13 +17,13 @@ const preparedSQL = "(SELECT string_agg(name, ' ') FROM pg_prepared_statements W
 // look is unlocked for the long catalog queries, whose planning would take half
 // of a small table's load. They are planned once for each server process, under
 // names that follow from their text and so cannot clash in a pool.
-func (l *load) look(ctx context.Context, queries ...pgsql.Statement) ([]pgsql.Rows, error) {
+func (s *session) look(ctx context.Context, queries ...pgsql.Statement) ([]pgsql.Rows, error) {
 	before := []pgsql.Statement{{SQL: "SET LOCAL plan_cache_mode = force_generic_plan"}}
 	var calls []pgsql.Statement
 	for _, query := range queries {
 		name := fmt.Sprintf("pqpipe_%08x", crc32.ChecksumIEEE([]byte(query.SQL)))
-		if !strings.Contains(l.prepared, name) {
-			before, l.prepared = append(before, pgsql.Statement{SQL: "PREPARE " + name + " AS " + query.SQL}), l.prepared+" "+name
+		if !strings.Contains(s.prepared, name) {
+			before, s.prepared = append(before, pgsql.Statement{SQL: "PREPARE " + name + " AS " + query.SQL}), s.prepared+" "+name
 		}
 		arguments := make([]string, len(query.Params))
 		for i, param := range query.Params {
@@ -31,6 +31,6 @@ func (l *load) look(ctx context.Context, queries ...pgsql.Statement) ([]pgsql.Ro
 		}
 		calls = append(calls, pgsql.Statement{SQL: "EXECUTE " + name + "(" + strings.Join(arguments, ", ") + ")"})
 	}
-	results, err := unlocked(ctx, l.conn, append(before, calls...)...)
+	results, err := unlocked(ctx, s.conn, append(before, calls...)...)
 	return results[len(before):], err
 }

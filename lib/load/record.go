@@ -34,10 +34,14 @@ type record struct {
 	State       string    `json:"pqpipe.state,omitempty"`
 	RowSum      string    `json:"pqpipe.row_sum,omitempty"`
 	FileVersion string    `json:"pqpipe.file_version,omitempty"`
+	// Input is the file that was loaded; see fileOf.
+	Input string `json:"pqpipe.input,omitempty"`
 	// Options are those of the load that shaped the columns.
 	Options string `json:"pqpipe.load_options,omitempty"`
 	// Loaded is the sum of the table's own rows, as the load left them.
 	Loaded string `json:"pqpipe.loaded,omitempty"`
+	// Rows is how many there were.
+	Rows *int64 `json:"pqpipe.rows,omitempty"`
 	// Columns is a checksum of the names and types, if the stream chose them all.
 	Columns uint32 `json:"pqpipe.columns,omitempty"`
 }
@@ -78,7 +82,9 @@ func (l *load) sumRows(ctx context.Context, table tablename.Name, oneStatement b
 		sql = evidence.UniformSum(table, l.rows)
 	}
 	rows, err := pgsql.Query(ctx, l.conn, sql)
-	l.loaded = evidence.Digest(rows)
+	if err == nil {
+		l.loaded = tallyOf(rows)
+	}
 	return err
 }
 
@@ -111,12 +117,13 @@ func (l *load) comments() []string {
 	if _, isStamp := stamp.Parse(tableComment); isStamp {
 		tableComment = ""
 	}
-	appended, inPlace := l.options.Append && l.old != nil, old.inPlace != ""
-	if !l.options.Append {
+	appended, inPlace := l.options.KeepsRows() && l.old != nil, l.way == refilling || l.way == overwriting
+	if !l.options.KeepsRows() {
 		tableComment = cmp.Or(streamed.Stamp, tableComment)
 		streamed.Fetched = cmp.Or(streamed.Fetched, time.Now())
 		noted = recordOf(streamed)
-		noted.Options, noted.Loaded = optionsText(l.options.LoadColumns), l.loaded
+		noted.Input, noted.Options = l.offer().input, optionsText(l.options.LoadColumns)
+		noted.Loaded, noted.Rows = l.loaded.sum, &l.loaded.rows
 	}
 	if appended {
 		noted.Columns = parseRecord(old.record).Columns
@@ -168,5 +175,6 @@ func (l *load) analyze(table tablename.Name) []string {
 		fmt.Sprintf("SELECT set_config('default_statistics_target', greatest(1, current_setting('default_statistics_target')::int * %d / %d)::text, true)",
 			fullSampleColumns, max(len(l.all), fullSampleColumns)),
 		"ANALYZE " + table.SQL(),
+		"SET LOCAL default_statistics_target TO DEFAULT",
 	}
 }

@@ -38,6 +38,7 @@ func (l *load) prepareRoles(ctx context.Context) error {
 		return err
 	}
 	// Another run may be making the same roles.
+	l.locksSchema = true
 	results, err := pgsql.Batch(ctx, l.conn, pgsql.Statement{SQL: lockSchema(schema)}, pgsql.Statement{SQL: rolesSQL, Params: []string{schema, schema + accessSuffix}})
 	if err == nil {
 		err = execute(ctx, l.conn, slices.Concat(results[1]...)...)
@@ -48,10 +49,12 @@ func (l *load) prepareRoles(ctx context.Context) error {
 	return nil
 }
 
-func (l *load) grantTable(ctx context.Context) error {
+func (l *load) roleGrants() []string {
 	if !l.options.Roles {
 		return nil
 	}
-	return execute(ctx, l.conn, "ALTER TABLE "+l.name.SQL()+" OWNER TO "+sqltext.Name(l.name.Schema),
-		"GRANT SELECT ON "+l.name.SQL()+" TO "+sqltext.Name(l.name.Schema+accessSuffix))
+	return []string{
+		"ALTER TABLE " + l.name.SQL() + " OWNER TO " + sqltext.Name(l.name.Schema),
+		"GRANT SELECT ON " + l.name.SQL() + " TO " + sqltext.Name(l.name.Schema+accessSuffix),
+	}
 }

@@ -5,8 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
+	"io"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/fault"
@@ -22,7 +21,8 @@ import (
 func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *report.Reporter) error {
 	naming, namingErr := parseNaming(f.Destination)
 	overrides, overridesErr := parseOverrides(f.LoadColumns)
-	if err := cmp.Or(namingErr, overridesErr, f.LoadJobs.Check(), f.Appending.Check(f.Destination)); err != nil {
+	key, keyErr := parseKey(f.Key)
+	if err := cmp.Or(namingErr, overridesErr, keyErr, f.LoadJobs.Check(), f.Appending.Check(f.Destination)); err != nil {
 		return fault.Usage(err)
 	}
 	in, err := cli.PipedStdin("Arrow streams", "pipe pqarrow or pgarrow into it")
@@ -33,13 +33,14 @@ func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *repor
 	if err != nil {
 		return err
 	}
-	defer s.leave(ctx)
-	each := stream.Each
-	if f.Table != "" {
-		each = stream.One
+	r := &runner{
+		request: &request{options: f, naming: naming, overrides: overrides, key: key}, reporter: reporter,
+		main: s, spare: &session{server: s.server, reporter: reporter},
+		claims: map[tablename.Name]*load{}, failed: map[tablename.Name]bool{},
 	}
-	r := &runner{session: s, options: f, naming: naming, overrides: overrides, sources: map[tablename.Name]tablename.Name{}}
-	err = each(ctx, in, reporter, func(table *stream.Table) error { return r.persist(ctx, table) })
+	defer r.main.leave(ctx)
+	defer r.spare.leave(ctx)
+	err = r.take(ctx, in)
 	if errors.Is(err, stream.ErrNoTable) && f.AfterStale.AfterStale {
 		return nil
 	}
@@ -47,23 +48,28 @@ func Run(ctx context.Context, server flags.Server, f flags.Load, reporter *repor
 	return err
 }
 
-// runner holds what the tables of one run share.
-type runner struct {
-	*session
+// request is what the command line asks of every table.
+type request struct {
 	options   flags.Load
 	naming    naming
 	overrides overrides
-	sources   map[tablename.Name]tablename.Name // of each table loaded
-	postponed []postponed
-	unreached int // tables in a row that got no connection
+	key       []string
 }
 
-// postponed is a table that can be sent again. That waits for the end of the
-// input, since its producer may hold all the connections that the source allows.
-type postponed struct {
-	name   tablename.Name
-	source *resend.Source
-	err    error
+// runner takes the tables of one run from the input to their commit.
+type runner struct {
+	*request
+	reporter *report.Reporter
+	// spare loads the tables that stand alone while main's transaction waits for a tied one.
+	main, spare *session
+
+	group     []*load                  // the members so far of the group that is arriving
+	held      []*load                  // whole groups and lone tables that wait for a tied table
+	claims    map[tablename.Name]*load // by destination, the loads that are staged or committed
+	failed    map[tablename.Name]bool  // by their own names
+	postponed []*load
+	resent    map[tablename.Name]int // the tables of a second sending, as they arrive; nil in the first
+	unreached int                    // tables in a row that got no connection
 }
 
 // mostUnreached ends a run whose server stays away, since a mirror would
@@ -72,85 +78,162 @@ const mostUnreached = 3
 
 func (r *runner) title(name tablename.Name) string { return cmp.Or(name.String(), r.options.Table) }
 
-// persist tries a table for as long as that is worthwhile, and none of its rows is gone.
-func (r *runner) persist(ctx context.Context, table *stream.Table) error {
+// take loads the tables of one input.
+func (r *runner) take(ctx context.Context, in io.Reader) error {
+	keeper := stream.Keeper[*load]{
+		Prepare: func(table *stream.Table) (*load, error) { return r.prepare(ctx, table) },
+		Commit:  func(members []*load) (int, error) { return len(members), r.accept(ctx, members) },
+		Discard: func(members []*load) { r.discard(ctx, members) },
+	}
+	each := keeper.Each
+	if r.options.Table != "" {
+		each = keeper.One
+	}
+	err := each(ctx, in, r.reporter)
+	return cmp.Or(err, r.releaseHeld(ctx, err))
+}
+
+// prepare stages a table, or sets it aside.
+func (r *runner) prepare(ctx context.Context, table *stream.Table) (*load, error) {
 	name := table.Facts.Name
 	if name.Table == "" && r.options.Table == "" {
-		return fault.Hint(errors.New("the stream does not name its table"), "give --table schema.table")
+		return nil, fault.Hint(errors.New("the stream does not name its table"), "give --table schema.table")
 	}
+	if r.resent != nil {
+		r.resent[name]++
+	}
+	l, err := r.persist(ctx, table)
+	if err != nil {
+		r.noteFailure(table)
+		return nil, err
+	}
+	delete(r.failed, name)
+	r.group = append(r.group, l)
+	return l, nil
+}
+
+// persist tries a table for as long as that is worthwhile, and none of its rows is gone.
+func (r *runner) persist(ctx context.Context, table *stream.Table) (*load, error) {
+	var l *load
 	var lost bool
-	err := retry.Do(ctx, r.reporter, r.title(name), func() error {
-		err := r.try(ctx, table)
+	err := retry.Do(ctx, r.reporter, r.title(table.Facts.Name), func() error {
+		l = &load{request: r.request, session: r.main, table: table}
+		err := r.try(ctx, l)
 		lost = retry.IsWorthwhile(err)
-		return retry.If(lost && !table.Touched(), err)
+		return retry.If(lost && !r.mustResend(table), err)
 	})
-	if r.unreached++; r.conn != nil {
+	r.unreached++
+	if l.conn != nil {
 		r.unreached = 0
-	} else if r.unreached == mostUnreached || r.server.IsOutOfReach() {
-		return stream.Fatal(err)
-	}
-	if err == nil && !r.options.KeepsRows() { // of two files for one table, the later wins
-		r.postponed = slices.DeleteFunc(r.postponed, func(p postponed) bool { return p.name == name })
+	} else if r.resent == nil && (r.unreached == mostUnreached || l.server.IsOutOfReach()) {
+		return nil, stream.Fatal(err)
 	}
 	if !lost {
-		return err
+		return l, err
 	}
 	// A producer that fails in the rest sends the table again by itself, if at all.
-	touched, source := table.Touched(), resend.SourceOf(table)
+	mustResend := r.mustResend(table)
 	switch end := table.Skip(); {
-	case end != nil || !touched:
-		return cmp.Or(end, err)
-	case source == nil:
-		return fault.Hint(err, "a pipe cannot be read twice; the scripts, such as pq-to-pg, have the table sent again")
+	case end != nil || !mustResend:
+		return nil, cmp.Or(end, err)
+	case !resend.IsOffered(table):
+		return nil, fault.Hint(err, pipeHint)
 	}
-	r.reporter.Notef("%s: %v; set aside until the input has ended", r.title(name), err)
-	r.postponed = append(r.postponed, postponed{name, source, retry.If(true, err)})
+	l.lost = err
+	return l, nil
+}
+
+// mustResend reports whether a table that lost its connection can only be loaded
+// from another sending, since rows of it or of its group are gone.
+func (r *runner) mustResend(table *stream.Table) bool {
+	return table.Touched() || len(r.group) > 0 || r.resent != nil
+}
+
+// try is one attempt at staging a table.
+func (r *runner) try(ctx context.Context, l *load) error {
+	for _, earlier := range r.group {
+		if earlier.lost != nil {
+			return retry.If(true, earlier.lost)
+		}
+	}
+	if err := r.route(ctx, l); err != nil {
+		return err
+	}
+	earlier := r.claims[l.name]
+	if earlier != nil && earlier.lost == nil && !r.options.KeepsRows() {
+		l.release(ctx)
+		return l.repeat(earlier)
+	}
+	if err := l.stage(ctx); err != nil {
+		return err
+	}
+	r.claims[l.name] = l
 	return nil
 }
 
-// catchUp gives the postponed tables their second and third try, or else only their error.
-func (r *runner) catchUp(ctx context.Context, mayTry bool) {
-	for _, p := range r.postponed {
-		err, first := p.err, true
-		if mayTry && ctx.Err() == nil {
-			err = retry.Do(ctx, r.reporter, r.title(p.name), func() error {
-				if first {
-					first = false
-					return p.err
-				}
-				if err := r.connectToLoad(ctx); err != nil { // before the source is troubled
-					return err
-				}
-				return p.source.Feed(ctx, r.reporter, func(again *stream.Table) error { return r.try(ctx, again) })
-			})
-		}
-		if err != nil {
-			r.reporter.Fail(p.name.String(), err)
-		}
-	}
-}
-
-// try is one attempt at a table.
-func (r *runner) try(ctx context.Context, table *stream.Table) error {
-	if err := r.connectToLoad(ctx); err != nil {
+// route finds a table's destination and its ties, and gives it a session whose transaction has begun.
+func (r *runner) route(ctx context.Context, l *load) error {
+	if err := r.main.begin(ctx); err != nil {
 		return err
 	}
-	name, err := r.naming.resolve(ctx, r.conn, table.Facts.Name)
+	if err := l.locate(ctx); err != nil {
+		r.main.backOut(ctx, err)
+		return err
+	}
+	standsAlone := len(l.table.Group.Members) < 2 && len(l.ties) == 0
+	l.alone = standsAlone && len(r.held) == 0
+	// A second transaction could wait for a schema's lock that the first holds.
+	if !standsAlone || l.alone || r.main.locksSchema || r.claims[l.name].isStaged() {
+		return nil
+	}
+	admitted, err := r.spare.isAdmitted(ctx)
+	if err == nil && !admitted {
+		return nil
+	}
+	r.main.release(ctx)
 	if err != nil {
 		return err
 	}
-	if earlier, loaded := r.sources[name]; loaded && earlier != table.Facts.Name && !r.options.KeepsRows() {
-		return fault.Hint(fmt.Errorf("it would replace %s, which this run just loaded from %s", name, earlier), "give one of them another name")
+	l.session, l.alone = r.spare, true
+	return l.begin(ctx)
+}
+
+// repeat skips an input that is the earlier one over again, and refuses any other.
+func (l *load) repeat(earlier *load) error {
+	if !earlier.offer().isRepeatedBy(l.offer()) {
+		from := earlier.table.Facts.Name.String()
+		if earlier.table.Facts.Name == l.table.Facts.Name {
+			from = cmp.Or(earlier.input, "another input of that name")
+		}
+		return fault.Hint(fmt.Errorf("it would replace %s, which this run just loaded from %s", l.name, from),
+			"give one of them another name, or --append to load both into one table")
 	}
-	l := &load{runner: r, table: table, name: name, staging: stagingFor(name)}
-	if err := l.run(ctx); err != nil {
-		return err
+	l.isRepeat = true
+	return l.table.Skip()
+}
+
+// discard drops the members of a group that will not be whole.
+func (r *runner) discard(ctx context.Context, members []*load) {
+	r.group = nil
+	for _, l := range members {
+		r.noteFailure(l.table)
+		r.giveUp(ctx, l)
 	}
-	r.sources[name] = table.Facts.Name
-	r.reporter.Count(table.Facts.Name.String(), report.Updated)
-	r.reporter.Notef("%s: %s", name, table.Progress.Summary(l.sent))
-	if _, err := fmt.Fprintln(os.Stdout, name); err != nil {
-		r.reporter.Error(fmt.Errorf("%s is loaded, but its name was not printed: %w", name, err))
+}
+
+// giveUp undoes a load's staging, and frees its destination.
+func (r *runner) giveUp(ctx context.Context, l *load) {
+	l.unstage(ctx)
+	if r.claims[l.name] == l {
+		delete(r.claims, l.name)
 	}
-	return nil
+}
+
+// noteFailure remembers a table and its group, for the sake of the tables that are tied to them.
+func (r *runner) noteFailure(table *stream.Table) {
+	r.failed[table.Facts.Name] = true
+	for _, member := range table.Group.Members {
+		typed, _ := tablename.Parse(member)
+		r.failed[typed.Name] = true
+	}
 }

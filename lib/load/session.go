@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -13,25 +12,18 @@ import (
 	"github.com/pqpipe/pqpipe/lib/report"
 )
 
-// begin starts a transaction that sees what other sessions commit. Without row
-// security, a policy is an error and not a filter. The rest makes the server give
-// up the locks of a client that has vanished.
-const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; " + pgsql.Pinned + `;
-SET LOCAL row_security = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
-SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_user_timeout = '90s'`
-
-// cleanUpTime leaves room to exit within a second of a signal.
-const cleanUpTime = 400 * time.Millisecond
-
-// session holds the connections of a run. It connects on first use.
+// session is a connection that loads, and its jobs. It connects on first use.
 type session struct {
 	server   *connect.Server
 	reporter *report.Reporter
 	conn     *pgconn.PgConn
 	helpers  []*pgconn.PgConn // for --jobs
 
-	latest     *trace // of the last load that began
+	transaction
+	latest     *trace // of the last transaction that began
 	poolIsFull bool
+	identity   *identity   // nil until it is looked up
+	registries *registries // nil until they are looked up
 }
 
 func newSession(server flags.Server, reporter *report.Reporter) (*session, error) {
@@ -95,24 +87,29 @@ func reserve(ctx context.Context, conn *pgconn.PgConn) bool {
 	return err == nil
 }
 
-// abandon undoes a failed load. Whatever it cannot do in time, the server does
-// when the connection ends, or the next run's sweep.
-func (s *session) abandon(ctx context.Context, mayHaveStaged bool) {
-	limit := 10 * time.Second
-	if ctx.Err() != nil {
-		limit = cleanUpTime
+// isAdmitted reports whether the server, or its pool, has room for this session beside another.
+func (s *session) isAdmitted(ctx context.Context) (bool, error) {
+	if s.poolIsFull || s.conn != nil {
+		return s.conn != nil, nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
-	defer cancel()
+	conn, err := s.server.Connect(ctx)
+	if err != nil && pgsql.Code(err) != pgsql.TooManyConnections {
+		return false, err
+	}
+	s.poolIsFull = err != nil || !reserve(ctx, conn)
+	if s.poolIsFull {
+		return false, nil
+	}
+	s.conn = conn
+	return true, pgsql.Exec(ctx, conn, "ROLLBACK")
+}
+
+func (s *session) closeJobs() {
 	pgsql.CloseAll(s.helpers...)
 	s.helpers = nil
-	if s.conn != nil && pgsql.Exec(ctx, s.conn, "ROLLBACK") == nil && mayHaveStaged {
-		s.endOrphans(ctx)
-		s.sweep(ctx)
-	}
 }
 
 func (s *session) close() {
 	pgsql.CloseAll(append(s.helpers, s.conn)...)
-	s.conn, s.helpers = nil, nil
+	s.conn, s.helpers, s.identity = nil, nil, nil
 }

@@ -65,6 +65,7 @@ func (s *session) sweep(ctx context.Context) {
 func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
 	hasSchema, err := value(ctx, conn, "SELECT true FROM pg_namespace WHERE nspname = $1", l.name.Schema)
 	if err == nil && hasSchema == "" { // IF NOT EXISTS alone needs the right to create one
+		l.locksSchema = l.locksSchema || conn == l.conn
 		err = execute(ctx, conn, lockSchema(l.name.Schema), "CREATE SCHEMA IF NOT EXISTS "+sqltext.Name(l.name.Schema))
 	}
 	if err != nil {
@@ -82,3 +83,6 @@ func (l *load) createStaging(ctx context.Context, conn *pgconn.PgConn) error {
 	}
 	return execute(ctx, conn, tablespace, fmt.Sprintf("CREATE %s %s (%s) %s", kind, l.staging.SQL(), strings.Join(definitions, ", "), storage))
 }
+
+// dropStaging allows for the ways that need no staging table.
+func (l *load) dropStaging() string { return "DROP TABLE IF EXISTS " + l.staging.SQL() }

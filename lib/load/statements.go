@@ -11,12 +11,22 @@ import (
 
 // execute runs statements in one round trip, each as exactly one statement.
 func execute(ctx context.Context, conn *pgconn.PgConn, statements ...string) error {
-	var batch []pgsql.Statement
-	for _, sql := range slices.DeleteFunc(statements, func(sql string) bool { return sql == "" }) {
-		batch = append(batch, pgsql.Statement{SQL: sql})
+	batch := statementsOf(statements)
+	if len(batch) == 0 {
+		return nil
 	}
 	_, err := pgsql.Batch(ctx, conn, batch...)
 	return err
+}
+
+// statementsOf leaves out the empty ones.
+func statementsOf(texts []string) (batch []pgsql.Statement) {
+	for _, sql := range texts {
+		if sql != "" {
+			batch = append(batch, pgsql.Statement{SQL: sql})
+		}
+	}
+	return batch
 }
 
 // value returns the first value of a query, or "".

@@ -4,7 +4,6 @@
 package resend
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +20,14 @@ import (
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
-	"github.com/pqpipe/pqpipe/lib/progress"
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/stream"
 )
 
 // Offer adds to a stream's schema the plan that it comes from, if a script wants that.
+// A file's plan is always added, since it tells a load which file this is.
 func Offer(schema *arrow.Schema, p plan.Plan) *arrow.Schema {
-	if os.Getenv(flags.ResendVariable) == "" {
+	if os.Getenv(flags.ResendVariable) == "" && p.FileVersion == "" {
 		return schema
 	}
 	var text strings.Builder
@@ -36,30 +35,50 @@ func Offer(schema *arrow.Schema, p plan.Plan) *arrow.Schema {
 	return arrowschema.WithMetadata(schema, facts.KeyPlan, text.String())
 }
 
-// Source can send one table again.
-type Source struct {
-	command []string
-	plan    string
+// IsOffered reports whether a table can be had again.
+func IsOffered(table *stream.Table) bool { return len(command()) > 0 && planText(table) != "" }
+
+func command() []string {
+	words, _ := shellquote.Split(os.Getenv(flags.ResendVariable))
+	return words
 }
 
-// SourceOf returns nil if the table cannot be had again.
-func SourceOf(table *stream.Table) *Source {
-	command, _ := shellquote.Split(os.Getenv(flags.ResendVariable))
+func planText(table *stream.Table) string {
 	text, _ := table.Schema.Metadata().GetValue(facts.KeyPlan)
-	if len(command) == 0 || text == "" {
-		return nil
-	}
-	return &Source{command, text}
+	return text
 }
 
-// Feed has the table sent once more, and returns what consume made of it.
-func (s *Source) Feed(ctx context.Context, reporter *report.Reporter, consume func(*stream.Table) error) error {
+// PlanOf returns the plan that a table carries, or the zero Plan.
+func PlanOf(table *stream.Table) plan.Plan {
+	for p, err := range plan.All(context.Background(), strings.NewReader(planText(table))) {
+		if err == nil {
+			return p
+		}
+	}
+	return plan.Plan{}
+}
+
+// Obstacle returns why nothing may be sent again in this run, or nil.
+func Obstacle(reporter *report.Reporter) error {
 	if counts, _ := report.ReadTally(reporter.TallyPath); counts[report.Rejected] > 0 {
 		return errors.New("not sent again, since a login was rejected")
 	}
-	messages := &mutable{Writer: reporter.Out}
-	stage := exec.Command(s.command[0], s.command[1:]...)
-	stage.Stdin, stage.Stderr = strings.NewReader(s.plan), messages
+	return nil
+}
+
+// Feed has tables that are offered sent once more, as one input, and returns what
+// consume made of it. The members of a group must follow each other, as they did.
+func Feed(reporter *report.Reporter, tables []*stream.Table, consume func(io.Reader) error) error {
+	if err := Obstacle(reporter); err != nil {
+		return err
+	}
+	var plans strings.Builder
+	for _, table := range tables {
+		plans.WriteString(planText(table))
+	}
+	words, messages := command(), &mutable{Writer: reporter.Out}
+	stage := exec.Command(words[0], words[1:]...)
+	stage.Stdin, stage.Stderr = strings.NewReader(plans.String()), messages
 	out, err := stage.StdoutPipe()
 	if err == nil {
 		err = stage.Start()
@@ -67,18 +86,12 @@ func (s *Source) Feed(ctx context.Context, reporter *report.Reporter, consume fu
 	if err != nil {
 		return fmt.Errorf("cannot have it sent again: %w", err)
 	}
-	var outcome error
-	// The caller reports a failure, once.
-	err = stream.One(ctx, out, &report.Reporter{Out: io.Discard}, func(table *stream.Table) error {
-		table.Progress = progress.Start(reporter, table.Facts.Name.String(), table.Facts.EstimatedRows)
-		outcome = consume(table)
-		return outcome
-	})
+	err = consume(out)
 	// The closed pipe stops a stage that is still sending, which is not worth its complaint.
-	messages.muted.Store(outcome != nil && err != nil)
+	messages.muted.Store(err != nil && !errors.Is(err, stream.ErrNoTable))
 	_ = out.Close()
-	_ = stage.Wait() // the stream has told whether it succeeded
-	return cmp.Or(outcome, err)
+	_ = stage.Wait() // the streams have told whether it succeeded
+	return err
 }
 
 type mutable struct {

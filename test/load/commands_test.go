@@ -36,14 +36,14 @@ func TestOnlyStaleFilesAreLoaded(t *testing.T) {
 
 	// A current file's rows are not read, so damage to them goes unseen.
 	box.OK(`cp "$DATA_DIR/s/a.parquet" whole; printf 'damaged' | dd of="$DATA_DIR/s/a.parquet" bs=1 seek=24 conv=notrunc`)
-	prints(t, box, "pq-update-pg -n s", "", "0 updated, 1 current, 1 unchecked")
+	prints(t, box, "pq-update-pg -n s", "", "0 updated, 2 current")
 	if result := box.Fails(1, "pq-update-pg s.a s.b s.c --force", `column "n" is unreadable`, "1 updated", "2 failed"); result.Stdout != "s.b\n" {
 		t.Error(result)
 	}
 	prints(t, box, `cp whole "$DATA_DIR/s/a.parquet"; pqmeta set s.a 'Updated 2026-02-01' -q >/dev/null; pq-update-pg s.a`, "s.a\n", "newer")
-	prints(t, box, `db-to-pq -d "$SOURCE" s.a --type n=text >/dev/null; pq-update-pg s.a`, "s.a\n", "recipe has changed")
+	prints(t, box, `db-to-pq -d "$SOURCE" s.a --type n=text >/dev/null; pq-update-pg s.a`, "s.a\n", "not loaded from this version")
 	prints(t, box, "pq-update-pg s.a --table Other.Copy; pq-update-pg s.a --table Other.Copy", "other.copy\n", "1 current")
-	prints(t, box, "pq-to-pg s.a --append; pq-update-pg s.a", "s.a\ns.a\n", "has no stamp")
+	prints(t, box, "pq-to-pg s.a --append; pq-update-pg s.a --replace", "s.a\ns.a\n", "stale")
 	prints(t, box, `cp whole a.parquet; cp whole "it's.parquet"; pq-update-pg --force a.parquet "it's.parquet"`, "s.a\npublic.\"it's\"\n")
 }
 
@@ -55,7 +55,7 @@ func TestMirrorOfWRDS(t *testing.T) {
 	box.WriteFile("tables.txt", "crsp.one --type permno=int32 --drop junk\ncrsp.two --max-age 1d\n")
 	prints(t, box, "wrds-update-pg --list tables.txt", "crsp.one\ncrsp.two\n")
 	expect(t, box, columnsOf("crsp.one"), "permno integer")
-	prints(t, box, "wrds-update-pg --list tables.txt", "", "1 current, 1 unchecked")
+	prints(t, box, "wrds-update-pg --list tables.txt", "", "2 current")
 	if wrds.Logins() != 3 {
 		t.Errorf("%d logins, want two for a refresh and one for a check", wrds.Logins())
 	}

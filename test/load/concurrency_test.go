@@ -157,7 +157,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 	eachWay(t, func(t *testing.T, box *rig.Sandbox, flags string) {
 		random := rand.New(rand.NewPCG(6, 1))
 		box.DB.Exec(t, "CREATE VIEW source AS SELECT i AS id, current_setting('application_name') AS v FROM generate_series(1, 5000) i")
-		load := `PGAPPNAME=$1 pgarrow < <(pgplan public.source --last-modified "Updated $1") > rows; exec arrowpg ` + flags + " < rows"
+		load := `PGAPPNAME=$1 pgarrow < <(pgplan public.source --last-modified "Updated $1") > rows; exec arrowpg --replace ` + flags + " < rows"
 		started := time.Now()
 		box.OK(load, "2000-01-01")
 		took := time.Since(started)

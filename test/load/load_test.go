@@ -43,13 +43,27 @@ func expectSame(t *testing.T, box *rig.Sandbox, a, b string) {
 }
 
 // send returns the pipeline that loads the query in $1 with the given flags.
-func send(flags string) string { return `pgarrow -c "$1" | arrowpg ` + flags }
+func send(flags string) string { return `pgarrow -c "$1" | arrowpg ` + replacing(flags) }
+
+// replacing adds --replace to flags that do not keep the table's rows.
+func replacing(flags string) string {
+	if strings.Contains(flags, "--append") || strings.Contains(flags, "--upsert") {
+		return flags
+	}
+	return "--replace " + flags
+}
 
 func refused(t *testing.T, box *rig.Sandbox, query, flags string, messages ...string) {
 	t.Helper()
 	box.WriteFile("query.sql", query)
+	changesNothing(t, box, "pgarrow < query.sql | arrowpg "+replacing(flags), messages...)
+}
+
+// changesNothing runs a script that must fail, and leave the database as it was.
+func changesNothing(t *testing.T, box *rig.Sandbox, script string, messages ...string) {
+	t.Helper()
 	before := dump(t, box)
-	if result := box.Fails(1, "pgarrow < query.sql | arrowpg "+flags, messages...); result.Stdout != "" {
+	if result := box.Fails(1, script, messages...); result.Stdout != "" {
 		t.Errorf("a failed load printed %q", result.Stdout)
 	}
 	if after := dump(t, box); after != before {
@@ -110,7 +124,11 @@ type running struct {
 
 func start(t *testing.T, box *rig.Sandbox, query, flags string) *running {
 	t.Helper()
-	stream := box.OK(`pgarrow -c "$1"`, query).Stdout
+	return feed(t, box, box.OK(`pgarrow -c "$1"`, query).Stdout, replacing(flags))
+}
+
+func feed(t *testing.T, box *rig.Sandbox, stream, flags string) *running {
+	t.Helper()
 	r := &running{t: t, cmd: box.Command("exec arrowpg " + flags), marker: stream[len(stream)-8:]}
 	r.cmd.Stderr = &r.stderr
 	var err error

@@ -1,5 +1,5 @@
 -- The columns of table $1, each with one view and one other object that would not outlive it.
-SELECT attname, atttypid, atttypmod, attgenerated <> '', attidentity <> '',
+SELECT attname, atttypid, atttypmod, attgenerated <> '', attidentity,
   (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE atthasdef AND adrelid = attrelid AND adnum = attnum),
   (SELECT format('%I.%I', nspname, collname) FROM pg_collation c JOIN pg_namespace n ON n.oid = collnamespace
    WHERE c.oid = attcollation AND attcollation <> typcollation),

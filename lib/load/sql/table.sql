@@ -14,7 +14,7 @@ SELECT c.oid, c.relkind, c.relpersistence = 'u', c.relrowsecurity,
     WHEN EXISTS (SELECT FROM pg_publication_tables WHERE schemaname = nspname AND tablename = c.relname)
       OR EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid) THEN 'it is replicated'
     WHEN EXISTS (SELECT FROM pg_seclabel WHERE classoid = 'pg_class'::regclass AND objoid = c.oid) THEN 'it has a security label'
-    WHEN EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+    WHEN EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND refclassid = 'pg_extension'::regclass)
       THEN 'it belongs to an extension'
     WHEN EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND NOT indisvalid) THEN 'it has an invalid index'
     WHEN c.relam <> (SELECT oid FROM pg_am WHERE amname = current_setting('default_table_access_method'))
@@ -46,6 +46,11 @@ SELECT c.oid, c.relkind, c.relpersistence = 'u', c.relrowsecurity,
                 WHERE rest ~ '^("[^"]*"|\w+)\('))
           ELSE false END)
       ORDER BY 1 LIMIT 1)
-  END
+  END,
+  has_table_privilege(c.oid, 'SELECT'),
+  c.relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) OR c.relhassubclass,
+  -- A constraint that is not valid would judge new rows in place, and does not in a swap.
+  c.relkind = 'r' AND NOT c.relhastriggers AND pg_relation_size(c.oid) <= 256 * 1024
+    AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND NOT convalidated)
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE nspname = $1 AND c.relname = $2

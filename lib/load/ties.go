@@ -1,0 +1,115 @@
+package load
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"slices"
+
+	"github.com/pqpipe/pqpipe/lib/pgsql"
+	"github.com/pqpipe/pqpipe/lib/tablename"
+)
+
+//go:embed sql/ties.sql
+var tiesSQL string
+
+// place is where a destination stands among the foreign keys of its database.
+type place struct {
+	root        string // the OID of the table, or of the one whose partition it is; empty without ties
+	isPartition bool
+	ties        []tie
+}
+
+// tie is a table at the other end of a foreign key.
+type tie struct {
+	root       string
+	name       tablename.Name
+	partitions []string
+	isParent   bool // its rows must be there first
+}
+
+// is reports whether name is the tied table, or one of its partitions.
+func (t tie) is(name tablename.Name) bool {
+	return name == t.name || slices.Contains(t.partitions, name.Table)
+}
+
+func (s *session) findPlace(ctx context.Context, name tablename.Name) (p place, err error) {
+	results, err := s.look(ctx, pgsql.Statement{SQL: tiesSQL, Params: []string{name.Schema, name.Table}})
+	for _, row := range results[0] {
+		t := tie{root: row[2], isParent: row[3] == "t", name: tablename.Name{Schema: row[4], Table: row[5]}}
+		_ = json.Unmarshal([]byte(row[6]), &t.partitions) // NULL for a plain table
+		p = place{row[0], row[1] == "t", append(p.ties, t)}
+	}
+	return p, err
+}
+
+func (p place) isTiedTo(other place) bool {
+	return slices.ContainsFunc(p.ties, func(t tie) bool { return t.root == other.root })
+}
+
+// bundle is tables that are committed all or none: those that arrived as one
+// group, and those that foreign keys tie at the destination.
+type bundle []*load
+
+// bundles divides loads, and keeps their order within each bundle.
+func bundles(loads []*load) (all []bundle) {
+	for len(loads) > 0 {
+		found := bundle{loads[0]}
+		for i := 0; i < len(found); i++ {
+			for _, l := range loads {
+				tied := l.first == found[i].first || l.isTiedTo(found[i].place) || l.root != "" && l.root == found[i].root
+				if tied && !slices.Contains(found, l) {
+					found = append(found, l)
+				}
+			}
+		}
+		var b, rest bundle
+		for _, l := range loads {
+			if slices.Contains(found, l) {
+				b = append(b, l)
+			} else {
+				rest = append(rest, l)
+			}
+		}
+		all, loads = append(all, b), rest
+	}
+	return all
+}
+
+// awaited returns the tables that are tied to b and are not in it.
+func (b bundle) awaited() (missing []tie) {
+	here := map[string]bool{}
+	for _, l := range b {
+		here[l.root] = here[l.root] || !l.isPartition
+	}
+	for _, l := range b {
+		for _, t := range l.ties {
+			if !here[t.root] {
+				missing = append(missing, t)
+			}
+		}
+	}
+	return missing
+}
+
+func (b bundle) awaitsMore() bool { return len(b.awaited()) > 0 }
+
+// parentsFirst orders b so that no row comes before its parent. The tables that
+// a circle of keys allows no such order come last, and are returned as well.
+func (b bundle) parentsFirst() (ordered, circular bundle) {
+	rest := slices.Clone(b)
+	for {
+		i := slices.IndexFunc(rest, func(l *load) bool { return !rest.hasParentOf(l) })
+		if i < 0 {
+			return append(ordered, rest...), rest
+		}
+		ordered = append(ordered, rest[i])
+		rest = slices.Delete(rest, i, i+1)
+	}
+}
+
+func (b bundle) hasParentOf(child *load) bool {
+	return slices.ContainsFunc(child.ties, func(t tie) bool {
+		return t.isParent && slices.ContainsFunc(b, func(l *load) bool { return l.root == t.root })
+	})
+}
