@@ -77,43 +77,44 @@ type arrayWriter struct {
 }
 
 func (w *arrayWriter) put(out []byte, row int) ([]byte, error) {
-	// The first list at each depth sets the length of that dimension.
-	first := row
-	for depth, list := range w.lists {
-		start, end := list.ValueOffsets(first)
-		switch {
-		case depth > 0 && list.IsNull(first):
-			return nil, errNullList
-		case depth > 0 && start == end:
-			return nil, errEmptyList
-		case start == end:
-			return appendInt32s(out, 0, 0, w.elementOID), nil
-		}
-		w.lengths[depth], first = end-start, int(start)
-	}
+	start, end := w.lists[0].ValueOffsets(row)
 	// Dimensions, a flag that the server works out anew, and the element type.
-	out = appendInt32s(out, int32(len(w.lists)), 0, w.elementOID)
-	for _, length := range w.lengths[:len(w.lists)] {
-		out = appendInt32s(out, int32(length), 1) // and its lower bound
+	if start == end {
+		return appendInt32s(out, 0, 0, w.elementOID), nil
 	}
-	return w.appendElements(out, 0, row)
+	out = appendInt32s(out, int32(len(w.lists)), 0, w.elementOID, int32(end-start), 1) // a length and its lower bound
+	// The first list at each depth sets the length of that dimension.
+	for depth, first := 1, start; depth < len(w.lists); depth++ {
+		from, to := w.lists[depth].ValueOffsets(int(first))
+		switch {
+		case w.lists[depth].IsNull(int(first)):
+			return nil, errNullList
+		case from == to:
+			return nil, errEmptyList
+		}
+		w.lengths[depth], first = to-from, from
+		out = appendInt32s(out, int32(to-from), 1)
+	}
+	return w.appendElements(out, 1, start, end)
 }
 
-func (w *arrayWriter) appendElements(out []byte, depth, row int) (_ []byte, err error) {
-	start, end := w.lists[depth].ValueOffsets(row)
-	switch {
-	case depth > 0 && w.lists[depth].IsNull(row):
-		return nil, errNullList
-	case end-start != w.lengths[depth]:
-		return nil, errRagged
-	case depth < len(w.lists)-1:
+// appendElements writes all that lies in a range of the lists at some depth, or of the elements beneath them.
+func (w *arrayWriter) appendElements(out []byte, depth int, start, end int64) (_ []byte, err error) {
+	if depth == len(w.lists) {
 		for i := start; i < end && err == nil; i++ {
-			out, err = w.appendElements(out, depth+1, int(i))
+			out, _, err = appendFields(out, w.elements, int(i))
 		}
 		return out, err
 	}
 	for i := start; i < end && err == nil; i++ {
-		out, _, err = appendFields(out, w.elements, int(i))
+		from, to := w.lists[depth].ValueOffsets(int(i))
+		switch {
+		case w.lists[depth].IsNull(int(i)):
+			return nil, errNullList
+		case to-from != w.lengths[depth]:
+			return nil, errRagged
+		}
+		out, err = w.appendElements(out, depth+1, from, to)
 	}
 	return out, err
 }

@@ -21,13 +21,13 @@ func toVector(a arrow.Array, target Target) (put, error) {
 	if list == nil {
 		return nil, nil
 	}
-	real := Target{Type: coltype.Type{Kind: coltype.Float32}, Modifier: -1, Round: target.Round}
-	numbers, err := bind(list.ListValues(), arrowtype.From(elementField(list)), real)
+	single := Target{Type: coltype.Type{Kind: coltype.Float32}, Modifier: -1, Round: target.Round}
+	numbers, err := bind(list.ListValues(), arrowtype.From(elementField(list)), single)
 	checksHalves := target.Form == HalfVector && !target.Round
 	return func(out []byte, row int) (_ []byte, err error) {
 		start, end := list.ValueOffsets(row)
 		if length := end - start; length < 1 || length > maxVector || target.Modifier > 0 && length != int64(target.Modifier) {
-			return nil, fmt.Errorf("a list of %d numbers has not the vector's length", length)
+			return nil, fmt.Errorf("a list of %d numbers is not of the vector's length", length)
 		}
 		if target.binary {
 			out = appendInt32s(out, int32(end-start)<<16) // the length, and 16 unused bits
