@@ -62,9 +62,19 @@ def test_a_filtered_table_is_not_current(name):
     stale = "pgplan s.t | arrowpg stale --table s.mirror"
     run("pgplan s.t | pgarrow | arrowpg --table s.mirror")
     assert run(stale).stdout == b""
-    run(f"set +o pipefail; pgplan s.t | pgarrow | {stage(STAGES[name])} | arrowpg --table s.mirror")
+    load = f"set +o pipefail; pgplan s.t | pgarrow | {stage(STAGES[name])} | arrowpg --table s.mirror"
+    run(load, status=1)
+    assert sql("SELECT count(*) FROM s.mirror") == "200000\n"
+    run(load + " --replace")
     assert "2026-01-07" not in sql("SELECT obj_description('s.mirror'::regclass)")
     assert run(stale).stdout != b""
+
+
+def test_a_filtered_copy_of_a_table_without_a_stamp_is_not_current():
+    sql(TABLE + "COMMENT ON TABLE s.t IS NULL")
+    run(f"pgplan s.t | pgarrow | {stage('for batch in reader: writer.write_batch(batch[1:])')} | arrowpq")
+    assert b"1 updated" in run("pg-update-pq s.t").stderr
+    assert pq.read_metadata("s/t.parquet").num_rows == 200000
 
 
 def test_a_files_metadata_vouches_for_no_stream():
@@ -82,7 +92,7 @@ def test_a_strangers_own_stamp_stays():
 
 def test_a_filter_dissolves_a_group():
     sql(TABLE + "CREATE VIEW s.bad AS SELECT 1 / (150000 - n) AS n FROM s.t")
-    plans = """pgplan s.t s.bad | awk '!/^-- group:/; /^-- name:/ { print "-- group: g" }'"""
+    plans = "pgplan --one-snapshot s.t s.bad"
     run(f"{plans} | pgarrow --jobs 1 | arrowpq", status=1)
     assert list(Path("s").iterdir()) == []
     run(f"{plans} | pgarrow --jobs 1 | {stage(COPIES)} | arrowpq", status=1)

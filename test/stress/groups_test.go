@@ -21,7 +21,7 @@ const shopSQL = `CREATE TABLE orders AS SELECT generate_series(1, 100) AS id; CR
 
 // planShop plans the two as a group, and takes orders on db until the test ends.
 func planShop(t *testing.T, box *rig.Sandbox, db *pgtest.Database) {
-	box.OK(`pgplan orders order_lines | awk '!/^-- group:/; /^-- name:/ { print "-- group: shop" }' > plans`)
+	box.OK("pgplan --one-snapshot orders order_lines > plans")
 	conn := db.Conn(t)
 	var writing sync.WaitGroup
 	writing.Go(func() {

@@ -12,7 +12,7 @@ import (
 
 // grouped returns the command that plans tables as one group.
 func grouped(arguments string) string {
-	return "pgplan " + arguments + ` | awk '!/^-- group:/; /^-- name:/ { print "-- group: g" }'`
+	return "pgplan --one-snapshot " + arguments
 }
 
 const shop = `CREATE TABLE orders AS SELECT g AS id, md5(g::text) AS note FROM generate_series(1, 20000) g;
@@ -24,8 +24,8 @@ const order = "INSERT INTO orders VALUES (nextval('ids')); INSERT INTO order_lin
 func TestAGroupHasNoOrphans(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t)
-	box.DB.Exec(t, shop)
-	box.OK(grouped("orders order_lines") + " > plans")
+	box.DB.Exec(t, shop+"; ALTER TABLE orders ADD PRIMARY KEY (id); ALTER TABLE order_lines ADD FOREIGN KEY (order_id) REFERENCES orders")
+	box.OK("pgplan orders other order_lines > plans")
 	awaitCommits := keepWriting(t, box.DB, order)
 	for _, jobs := range []int{1, 1, 3, 3} {
 		awaitCommits()
