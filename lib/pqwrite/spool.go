@@ -31,12 +31,16 @@ type step struct {
 	GroupRows   int64 // of a row group
 }
 
-const spoolBufferBytes = 256 << 10
+const (
+	spoolBufferBytes = 256 << 10
+	spoolHint        = "a table with a numeric of unknown precision waits there, beside its file or, for a pipe, in TMPDIR; " +
+		"with --numeric float64 or --type COLUMN='numeric(p,s)' it need not"
+)
 
 func newSpool(ctx context.Context, folder string) (*spool, error) {
 	scratch, err := atomicfile.NewScratch(folder)
 	if err != nil {
-		return nil, err
+		return nil, fault.Hint(err, spoolHint)
 	}
 	out := bufio.NewWriterSize(scratch, spoolBufferBytes)
 	return &spool{ctx: ctx, scratch: scratch, folder: folder, out: out, encoder: gob.NewEncoder(out)}, nil
@@ -46,7 +50,7 @@ func (s *spool) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("writing a temporary file in %s: %w", s.folder, fault.WithoutPath(err))
+	return fault.Hint(fmt.Errorf("writing a temporary file in %s: %w", s.folder, fault.WithoutPath(err)), spoolHint)
 }
 
 func (s *spool) put(value any) error { return s.explain(s.encoder.Encode(value)) }

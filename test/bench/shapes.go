@@ -11,7 +11,7 @@ import (
 	"github.com/pqpipe/pqpipe/test/pgtest"
 )
 
-var shapes = []string{"lineitem", "joined", "columns1500", "nested", "megabytes", "nulls", "casts"}
+var shapes = []string{"lineitem", "joined", "columns1500", "nested", "megabytes", "nulls", "quotients", "casts"}
 
 func init() { suites["shapes"] = (*bench).shapes }
 

@@ -47,6 +47,11 @@ SELECT format('CREATE TABLE nulls AS SELECT i, %s FROM generate_series(1, %s) i'
   string_agg('NULL::' || (ARRAY['numeric(18,4)', 'text', 'date', 'float8'])[1 + c % 4] || ' AS c' || c, ', '),
   (500000 * :scale)::int) FROM generate_series(1, 100) c \gexec
 
+-- Numerics without a precision, whose decimals are chosen after the last row.
+CREATE TABLE quotients AS
+SELECT i, (random() * 1000)::numeric(10,2)::numeric AS price, (random() * 100)::numeric(10,3) / (1 + random() * 1000)::numeric(10,3) AS ratio
+FROM generate_series(1, (2000000 * :scale)::int) i;
+
 -- Each column's name is the type that it is cast to.
 SELECT format('CREATE TABLE casts AS SELECT %s FROM generate_series(1, %s) i', string_agg((ARRAY[
   'floor(random() * 90000) AS int32_', '(random() < 0.5)::int::numeric(18,4) AS boolean_', '(random() * 500)::numeric(18,4) AS float64_',
@@ -56,4 +61,4 @@ SELECT format('CREATE TABLE casts AS SELECT %s FROM generate_series(1, %s) i', s
 SELECT format($$CREATE TABLE bench_tiny.t%s AS SELECT i, i / 8.0::float8 AS x, 'row ' || i AS name FROM generate_series(1, 20) i$$, t)
 FROM generate_series(1, greatest(2, 500 * :scale)::int) t \gexec
 
-VACUUM (FREEZE, ANALYZE) lineitem, suppliers, columns1500, nested, megabytes, nulls, casts;
+VACUUM (FREEZE, ANALYZE) lineitem, suppliers, columns1500, nested, megabytes, nulls, quotients, casts;

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/flags"
 	"github.com/pqpipe/pqpipe/lib/pipeline"
+	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/test/project"
 	"github.com/pqpipe/pqpipe/test/rig"
@@ -74,6 +75,20 @@ func TestAnEmptyPathIsTheRepository(t *testing.T) {
 	}
 	if files := box.Files(box.DataDir); !slices.Equal(files, []string{"public/prices.parquet"}) {
 		t.Errorf("the repository holds %q", files)
+	}
+}
+
+func TestANumericBecomesADecimal(t *testing.T) {
+	box := inProcess(t)
+	if err := pipeline.Export(t.Context(), flags.Connection{}, recipe.Recipe{Query: "SELECT 9.5 AS v"}, "out.parquet"); err != nil {
+		t.Fatal(err)
+	}
+	footer, err := pqfooter.ReadFile(box.Path("out.parquet"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if columns, err := footer.Columns(); err != nil || columns[0].Type != "decimal(38,9)" {
+		t.Errorf("the file has the columns %v: %v", columns, err)
 	}
 }
 

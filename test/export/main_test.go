@@ -12,7 +12,9 @@ import (
 	"github.com/pqpipe/pqpipe/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m, "pgplan", "pgarrow", "arrowpq") }
+func TestMain(m *testing.M) {
+	rig.Main(m, "pgplan", "pgarrow", "arrowpq", "pqarrow", "arrowpg", "pqrepo")
+}
 
 var wires = []string{"binary", "text"}
 

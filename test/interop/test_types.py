@@ -52,6 +52,7 @@ TYPES = {
     "numeric(18,4)": decimals(18, 4),
     "numeric(19,1)": decimals(19, 1),
     "numeric(38,10)": decimals(38, 10),
+    # These two hold a value that no decimal can; test_readers.py has the others.
     "numeric": unchanged("7", "0.00000042", "9007199254740993", "NaN"),
     "numeric(50,2)": unchanged("9" * 48 + ".25"),
     "money": (pa.decimal128(19, 2), {"-92233720368547758.08": D("-92233720368547758.08"), "1.5": D("1.5")}),
