@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/pqpipe/pqpipe/lib/atomicfile"
-	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/repo"
 	"github.com/pqpipe/pqpipe/lib/upgrade"
@@ -49,9 +48,6 @@ func (c Commands) Rewrite(ctx context.Context, selections []string, dryRun bool)
 
 // withArchives lists each selected file once. A schema or a table includes its archives.
 func (c Commands) withArchives(selections []string) ([]repo.File, error) {
-	if slices.Contains(selections, "") { // an unset shell variable must not mean everything
-		return nil, fault.Usage(errors.New("an empty name selects nothing to rewrite"))
-	}
 	if len(selections) == 0 {
 		selections = []string{""}
 	}
