@@ -12,6 +12,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/display"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/repo"
 )
 
@@ -21,6 +22,7 @@ type details struct {
 	Source    string            `json:"source,omitempty"`
 	Fetched   time.Time         `json:"fetched,omitzero"`
 	Recipe    string            `json:"recipe,omitempty"`
+	Adopted   bool              `json:"adopted,omitempty"`
 	SQL       string            `json:"sql,omitempty"`
 	Format    string            `json:"format,omitempty"`
 	CreatedBy string            `json:"created_by,omitempty"`
@@ -33,9 +35,11 @@ func (c Commands) Show(table string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	hidden := recipe.HidePasswords(entry.Facts)
 	d := details{
 		Summary: entry.Summary(), RowGroups: footer.RowGroups, Source: entry.Facts.Source, Fetched: entry.Facts.Fetched,
-		Recipe: entry.Facts.Recipe, SQL: entry.Facts.SQL, Format: footer.Value(facts.KeyFormat), CreatedBy: footer.CreatedBy,
+		Recipe: cmp.Or(hidden[facts.KeyRecipe], entry.Facts.Recipe), SQL: cmp.Or(hidden[facts.KeySQL], entry.Facts.SQL),
+		Adopted: entry.Facts.Adopted != "", Format: footer.Value(facts.KeyFormat), CreatedBy: footer.CreatedBy,
 	}
 	if d.Columns, err = footer.LabelledColumns(); err != nil {
 		return fmt.Errorf("%s: %w", entry.Path, err)
@@ -68,6 +72,9 @@ func (d details) factRows() [][]string {
 		add("Fetched", d.Fetched.UTC().Format(time.DateTime+" MST"))
 	}
 	add("Recipe", cmp.Or(d.Recipe, "none"))
+	if d.Adopted {
+		add("", "(not known to have made these rows)")
+	}
 	add("Written by", d.CreatedBy)
 	return rows
 }

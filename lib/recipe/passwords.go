@@ -3,6 +3,7 @@ package recipe
 import (
 	"slices"
 
+	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/secret"
 )
 
@@ -20,4 +21,18 @@ func (r Recipe) WithoutPasswords() Recipe {
 func NeedsPassword(stored string) bool {
 	r, err := Parse(stored)
 	return err == nil && slices.ContainsFunc(append(r.Where, r.Query), secret.IsNeededBy)
+}
+
+// HidePasswords returns the new value of each key in which a copy, from before
+// copies hid them, records a password.
+func HidePasswords(known facts.Table) map[string]string {
+	changed := map[string]string{}
+	if hidden := secret.HideInSQL(known.SQL); hidden != known.SQL {
+		changed[facts.KeySQL] = hidden
+	}
+	r, err := Parse(known.Recipe)
+	if err == nil && r.WithoutPasswords().String() != r.String() {
+		changed[facts.KeyRecipe] = r.WithoutPasswords().String()
+	}
+	return changed
 }

@@ -62,17 +62,12 @@ func Open(where flags.Repository, reporter *report.Reporter) (*Repo, error) {
 		return nil, fault.Usage(fault.Hint(fmt.Errorf("--archive-dir %q is not a plain folder name", where.ArchiveDir),
 			"it names a folder inside each schema's; to keep archives elsewhere, make that folder a symbolic link"))
 	}
-	var err error
-	if r.Root = where.DataDir; r.Root == "" {
-		if r.Root, err = settings.Lookup("DATA_DIR"); err != nil {
-			return nil, err
-		}
-	}
-	r.named = r.Root != ""
-	if r.Root, err = settings.ExpandHome(r.Root); err != nil {
+	root, err := settings.DataDir(where.DataDir)
+	if err != nil {
 		return nil, err
 	}
-	if r.Root, err = filepath.Abs(r.Root); err != nil {
+	r.named = root != ""
+	if r.Root, err = filepath.Abs(root); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(r.Root); err == nil && !info.IsDir() {

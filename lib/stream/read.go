@@ -11,7 +11,9 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
+	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/progress"
+	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/report"
 )
 
@@ -125,11 +127,18 @@ func (t *Table) open() (err error) {
 	}
 	schema := t.batches.Schema()
 	t.needs, t.needsSeal = needsOf(schema), announcesSeal(schema)
-	t.Facts = facts.FromMetadata(schema.Metadata().Keys(), schema.Metadata().Values())
+	for key, hidden := range recipe.HidePasswords(factsIn(schema)) {
+		schema = arrowschema.WithMetadata(schema, key, hidden)
+	}
+	t.Facts = factsIn(schema)
 	t.Schema = without(schema, keyGroup)
 	if !t.needsSeal && t.Facts.Recipe != "" { // it is from before seals, and a Writer must know that it was handed on
 		t.Schema = announceSeal(t.Schema)
 	}
 	t.Group, err = groupIn(schema)
 	return err
+}
+
+func factsIn(schema *arrow.Schema) facts.Table {
+	return facts.FromMetadata(schema.Metadata().Keys(), schema.Metadata().Values())
 }

@@ -10,14 +10,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 
-	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/numerics"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqread"
 	"github.com/pqpipe/pqpipe/lib/pqwrite"
 	"github.com/pqpipe/pqpipe/lib/recipe"
-	"github.com/pqpipe/pqpipe/lib/secret"
 )
 
 // Reasons names what a file holds that this release would not write. It returns
@@ -36,7 +34,7 @@ func Reasons(ctx context.Context, source io.ReaderAt, footer *pqfooter.Footer) (
 	if stored.hasDeltas {
 		reasons = append(reasons, "an encoding that some readers misread")
 	}
-	if len(withoutPasswords(footer.Facts)) > 0 {
+	if len(recipe.HidePasswords(footer.Facts)) > 0 {
 		reasons = append(reasons, "a password")
 	}
 	if reasons != nil {
@@ -47,19 +45,6 @@ func Reasons(ctx context.Context, source io.ReaderAt, footer *pqfooter.Footer) (
 		reasons = append(reasons, "numbers as text")
 	}
 	return reasons, err
-}
-
-// withoutPasswords returns the new value of each key that holds a password.
-func withoutPasswords(known facts.Table) map[string]string {
-	changed := map[string]string{}
-	if hidden := secret.HideInSQL(known.SQL); hidden != known.SQL {
-		changed[facts.KeySQL] = hidden
-	}
-	r, err := recipe.Parse(known.Recipe)
-	if err == nil && r.WithoutPasswords().String() != r.String() {
-		changed[facts.KeyRecipe] = r.WithoutPasswords().String()
-	}
-	return changed
 }
 
 // textNumerics returns the columns that may become decimals. Only a recipe
@@ -110,7 +95,7 @@ func Write(ctx context.Context, source io.ReaderAt, footer *pqfooter.Footer, out
 		return "", err
 	}
 	schema := withNullability(reader.Schema(), footer)
-	for key, value := range withoutPasswords(footer.Facts) {
+	for key, value := range recipe.HidePasswords(footer.Facts) {
 		schema = arrowschema.WithMetadata(schema, key, value)
 	}
 	writer, err := pqwrite.NewWriter(out, schema, stored.options)

@@ -1,9 +1,14 @@
 package repo_test
 
 import (
+	"bytes"
 	"os"
+	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/pqpipe/pqpipe/lib/pqwrite"
 	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/duck"
 	"github.com/pqpipe/pqpipe/test/rig"
@@ -178,4 +183,20 @@ func TestWhatFormat1StoredOpensAndStaysCurrent(t *testing.T) {
 	wrds.DB.Exec(t, "COMMENT ON TABLE crsp.msi IS 'Monthly Index (Updated 2026-03-04)'")
 	step(t, box, "wrds-update-schema crsp", []string{"crsp/msi.parquet", "crsp/permnos.parquet"})
 	holds(t, box, "crsp/msi.parquet", "crsp/permnos.parquet", "crsp/archive/msi_20260107T070000Z.parquet")
+}
+
+func TestAPasswordThatAnOldFileHoldsGoesNoFurther(t *testing.T) {
+	box := rig.New(t)
+	const query = "SELECT * FROM dblink('password=s3cret', 'SELECT 1') AS t(n int)"
+	schema := arrow.NewSchema([]arrow.Field{{Name: "n", Type: arrow.PrimitiveTypes.Int32}},
+		new(arrow.MetadataFrom(map[string]string{"pqpipe.recipe": `--query "` + query + `"`, "pqpipe.sql": query})))
+	var file bytes.Buffer
+	writer, err := pqwrite.NewWriter(&file, schema, pqwrite.Options{})
+	check.Must(t, err)
+	check.Must(t, writer.Close())
+	box.WriteFile(box.Data("s/t.parquet"), file.String())
+
+	shown := box.OK("pqmeta show s.t --json; pq-to-pg s.t; pqarrow s.t | arrowpq -o -").Stdout + box.DB.Value(t, "SELECT obj_description('s.t'::regtype, 'pg_type')")
+	check.Is(t, "queries shown", strings.Count(shown, "dblink("), 5)
+	check.Is(t, "passwords shown", strings.Count(shown, "s3cret"), 0)
 }
