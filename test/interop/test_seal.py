@@ -67,7 +67,7 @@ def test_a_filtered_table_is_not_current(name):
     assert sql("SELECT count(*) FROM s.mirror") == "200000\n"
     run(load + " --replace")
     assert "2026-01-07" not in sql("SELECT obj_description('s.mirror'::regclass)")
-    assert run(stale).stdout != b""
+    assert run(stale + " --replace").stdout != b""
 
 
 def test_a_filtered_copy_of_a_table_without_a_stamp_is_not_current():
