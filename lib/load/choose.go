@@ -44,7 +44,7 @@ func (l *load) keptOrChanged(ctx context.Context, finder *typeFinder, in input, 
 		chosen.sql, chosen.ElementOID = old.sql, old.ElementOID // a domain stays
 		return chosen, nil
 	}
-	keeps := in.asked == "" && !l.followsStream()
+	keeps := in.asked == "" && !in.recast && !l.followsStream()
 	if in.asked == "" && l.followsStream() && reliedOn(in, old, chosen, stated, l.old.inPlace != "") {
 		_, err := l.fitted(ctx, finder, in, old.pgType)
 		keeps = err == nil

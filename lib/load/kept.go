@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pqpipe/pqpipe/lib/coltype"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
@@ -28,10 +29,33 @@ func (l *load) gainsColumns() bool {
 	if l.followsStream() {
 		return true
 	}
-	_, isStamped := stamp.Parse(l.old.comment)
-	made, facts := parseRecord(l.old.record).Recipe, l.table.Facts
-	isCopy := isStamped && facts.Stamp != "" || made != "" && recipe.Same(made, facts.Recipe)
+	made := parseRecord(l.old.record).Recipe
+	isCopy := l.bothAreStamped() || made != "" && recipe.Same(made, l.table.Facts.Recipe)
 	return isCopy && !l.options.KeepsRows()
+}
+
+func (l *load) bothAreStamped() bool {
+	_, isStamped := stamp.Parse(l.old.comment)
+	return isStamped && l.table.Facts.Stamp != ""
+}
+
+// newCasts returns the columns for which the refresh of a mirror has a --type that
+// the last load had not. The user asks for those as with a load's own --type.
+// A file's casts ask nothing of a table, and an old one must not undo an ALTER TABLE.
+func (l *load) newCasts() map[string]bool {
+	if l.followsStream() || l.options.KeepsRows() || !l.bothAreStamped() || l.table.Facts.FileVersion != "" {
+		return nil
+	}
+	casts := func(text string) map[string]coltype.Type {
+		made, _ := recipe.Parse(text) // one that cannot be read casts nothing
+		rules, _ := made.Rules()
+		return rules.Types
+	}
+	earlier, added := casts(parseRecord(l.old.record).Recipe), map[string]bool{}
+	for name, t := range casts(l.table.Facts.Recipe) {
+		added[name] = earlier[name] != t
+	}
+	return added
 }
 
 func (e *existing) columnNames() []string {

@@ -40,6 +40,7 @@ type input struct {
 	index  int    // in the stream
 	column string // the name of its column
 	asked  string // by --type
+	recast bool   // see newCasts
 }
 
 // inputs applies the overrides to the stream's fields, and names each as the old table does.
@@ -69,9 +70,9 @@ func (l *load) inputs() ([]input, error) {
 	if err := cmp.Or(assign("--rename", o.renames, selected, names), assign("--type", o.types, names, types)); err != nil {
 		return nil, err
 	}
-	inputs, seen := make([]input, len(chosen)), map[string]bool{}
+	inputs, seen, recast := make([]input, len(chosen)), map[string]bool{}, l.newCasts()
 	for n, name := range l.spelledAsInTable(names) {
-		inputs[n] = input{fields[chosen[n]], chosen[n], name, types[n]}
+		inputs[n] = input{fields[chosen[n]], chosen[n], name, types[n], recast[selected[n]]}
 		if err := inputs[n].checkName(seen); err != nil {
 			return nil, err
 		}

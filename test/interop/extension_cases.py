@@ -204,3 +204,16 @@ def test_every_bit_of_a_vector_arrives():
     values = pa.FixedSizeListArray.from_arrays(pa.array(finite, pa.uint32()).view(pa.float32()), 64)
     sent = loaded(values, "vector(64)", "encode(substr(vector_send(v), 5), 'hex')")
     assert "".join(sent) == struct.pack(">6400I", *finite).hex()
+
+
+def test_an_upsert_and_a_folder():
+    sql("CREATE TABLE s.t (id int PRIMARY KEY, v geometry(Point,4326), e vector(1))")
+    geo = {"geo": json.dumps({"columns": {"v": {"encoding": "WKB", "geometry_types": ["Point"]}}})}
+    Path("parts").mkdir()
+    for part in (1, 2):
+        pq.write_table(pa.table({"ID": [part], "v": [POINT], "e": [[part]]}, metadata=geo), f"parts/{part}.parquet")
+    run("pq-to-pg parts/1.parquet --table s.t; pq-to-pg ./parts --table s.t --upsert; pq-to-pg ./parts --table s.new")
+    assert (
+        sql(f"SELECT id, {EWKT}, e FROM s.t ORDER BY id") == "1|SRID=4326;POINT(1 2)|[1]\n2|SRID=4326;POINT(1 2)|[2]\n"
+    )
+    assert sql("SELECT ST_SRID(v) FROM s.new") == "4326\n4326\n"

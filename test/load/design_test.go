@@ -126,6 +126,13 @@ func TestAMirrorOfDb2pqKeepsItsInstants(t *testing.T) {
 	box.Fails(1, "wrds-update-pg crsp.calls", `lack column "lost"`, drop)
 	box.DB.Exec(t, drop)
 	prints(t, box, "wrds-update-pg crsp.calls", "crsp.calls\n")
+
+	// A new --type is a request. One that the table has already seen, or that made a file, is not.
+	const cast = "wrds-update-pg crsp.calls --force --replace --type gained=int64"
+	prints(t, box, cast, "crsp.calls\n", `retyped "gained" from integer to bigint`)
+	box.DB.Exec(t, "ALTER TABLE crsp.calls ALTER gained TYPE numeric")
+	box.OK(cast + "; wrds-pg-to-pq crsp.calls --type gained=int16; pq-to-pg crsp.calls --replace")
+	expect(t, box, columnsOf("crsp.calls"), "at timestamp with time zone;code character varying;gained numeric")
 }
 
 func TestTypeRetypesADesignedColumnAndLeavesADomain(t *testing.T) {
@@ -172,7 +179,7 @@ func TestColumnsAndDrop(t *testing.T) {
 func TestNamesMatchInAnyCase(t *testing.T) {
 	box := rig.New(t)
 	box.DB.Exec(t, `CREATE TABLE t (id int PRIMARY KEY, "Größe" text, "Ab" int, "aB" int)`)
-	for _, flags := range []string{"--replace", "--append"} {
+	for _, flags := range []string{"--replace", "--append", "--upsert"} {
 		box.DB.Exec(t, "TRUNCATE t")
 		box.OK(send("--table t "+flags), `SELECT 1 AS "ID", 'x' AS "GRÖßE", 2 AS "aB", 3 AS "AB"`)
 		expect(t, box, `SELECT id, "Größe", "Ab", "aB" FROM t`, "1|x|3|2")
