@@ -28,9 +28,6 @@ const (
 // Magic starts and ends every Parquet file.
 const Magic = "PAR1"
 
-// CreatedByUs starts the CreatedBy of every file whose pages pqpipe wrote.
-const CreatedByUs = "pqpipe with "
-
 const tailSize = 8 // the footer's length, and Magic
 
 // The fields of FileMetaData in parquet.thrift.

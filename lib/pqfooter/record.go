@@ -9,7 +9,7 @@ import (
 )
 
 // WrittenByUs reports whether pqpipe encoded the rows.
-func (f *Footer) WrittenByUs() bool { return strings.HasPrefix(f.CreatedBy, CreatedByUs) }
+func (f *Footer) WrittenByUs() bool { return strings.HasPrefix(f.CreatedBy, "pqpipe ") }
 
 // Layout is a digest of the row groups: where each page lies, its size and its
 // statistics. A change of the footer's keys leaves it as it is.

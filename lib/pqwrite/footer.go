@@ -16,7 +16,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
 
-	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/arrowschema"
 	"github.com/pqpipe/pqpipe/lib/pqfooter/compact"
 )
@@ -40,7 +39,7 @@ func newFooter(stored *schema.Schema, readAs *arrow.Schema, codec compress.Compr
 // setSchema must precede the first row group.
 func (f *footer) setSchema(stored *schema.Schema, fields []arrow.Field) {
 	// Readers trust statistics only from a writer that reads "name version 1.2.3".
-	properties := parquet.NewWriterProperties(parquet.WithCompression(f.codec), parquet.WithCreatedBy(pqfooter.CreatedByUs+parquet.DefaultCreatedBy))
+	properties := parquet.NewWriterProperties(parquet.WithCompression(f.codec), parquet.WithCreatedBy("pqpipe with "+parquet.DefaultCreatedBy))
 	f.builder, f.fields = metadata.NewFileMetadataBuilder(stored, properties, nil), fields
 }
 
