@@ -15,6 +15,7 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
+	"github.com/pqpipe/pqpipe/lib/recipe"
 	"github.com/pqpipe/pqpipe/lib/report"
 	"github.com/pqpipe/pqpipe/lib/retry"
 	"github.com/pqpipe/pqpipe/lib/tablename"
@@ -122,13 +123,24 @@ func (c *checker) lookInto(ctx context.Context, tables []*checked) error {
 // design, that is only whether the source's columns are there.
 func (t *checked) comparable(columns []catalog.Column) []pqfooter.Column {
 	designed := t.record != (record{}) && t.record.Columns != checksumOf(columns)
-	found := []pqfooter.Column{}
+	var held, planned []string
 	for _, column := range columns {
-		switch {
-		case !designed:
-			found = append(found, pqfooter.Column{Name: column.Name, Type: pqfooter.TypeOf(column.Type.Type)})
-		case slices.ContainsFunc(t.plan.Columns, func(c plan.Column) bool { return c.Name == column.Name }):
-			found = append(found, pqfooter.Column{Name: column.Name})
+		held = append(held, column.Name)
+	}
+	for _, column := range t.plan.Columns {
+		planned = append(planned, column.Name)
+	}
+	found := []pqfooter.Column{}
+	for i, match := range recipe.MatchNames(held, planned) {
+		column := pqfooter.Column{Name: held[i]}
+		if match >= 0 {
+			column.Name = planned[match] // which may differ in case
+		}
+		if !designed {
+			column.Type = pqfooter.TypeOf(columns[i].Type.Type)
+		}
+		if !designed || match >= 0 {
+			found = append(found, column)
 		}
 	}
 	return found

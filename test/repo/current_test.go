@@ -45,9 +45,7 @@ func ignores(t *testing.T, box *rig.Sandbox, script string, changes ...string) {
 }
 
 func TestACopyOfAnotherSourceIsStaleAndIsArchived(t *testing.T) {
-	box, wrds := signedIn(t)
-	local := rig.Server(t).NewDatabase(t)
-	box.Setenv(local.Env()...)
+	box, wrds := mirroring(t)
 	file := box.Data("crsp/dsi.parquet")
 	box.OK(`wrds-update-pg crsp.dsi --where 'totcnt <= 4010'; pg-update-pq crsp.dsi`)
 	verdict(t, box, "wrds-update-pq crsp.dsi", "stale", "the copy is from localhost:", "archived the old file")
@@ -57,7 +55,7 @@ func TestACopyOfAnotherSourceIsStaleAndIsArchived(t *testing.T) {
 	box.OK("pg-update-pq crsp.dsi; wrds-update-pg crsp.dsi")
 	verdict(t, box, "pg-update-pq crsp.dsi", "stale")
 	check.Equal(t, rows(t, file), "20")
-	verdict(t, box, "db-to-pg --src "+local.URI()+" crsp.dsi --dst-schema other >/dev/null; wrds-update-pg crsp.dsi --dst-schema other --replace", "stale", "the copy is from localhost:")
+	verdict(t, box, "db-to-pg --src "+box.DB.URI()+" crsp.dsi --dst-schema other >/dev/null; wrds-update-pg crsp.dsi --dst-schema other --replace", "stale", "the copy is from localhost:")
 	check.Is(t, "failed logins", wrds.Failures(), 0)
 }
 

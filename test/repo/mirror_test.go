@@ -5,7 +5,15 @@ import (
 
 	"github.com/pqpipe/pqpipe/test/check"
 	"github.com/pqpipe/pqpipe/test/rig"
+	"github.com/pqpipe/pqpipe/test/wrdstest"
 )
+
+// mirroring returns a sandbox with a database of its own, and a login for the stand-in.
+func mirroring(t *testing.T) (*rig.Sandbox, *wrdstest.WRDS) {
+	wrds, box := wrdstest.New(t), rig.New(t)
+	wrds.SignIn(box)
+	return box, wrds
+}
 
 func TestATableIsCurrentOnlyForTheFileThatFilledIt(t *testing.T) {
 	box := withPrices(t)
@@ -31,9 +39,7 @@ func TestATableIsCurrentOnlyForTheFileThatFilledIt(t *testing.T) {
 }
 
 func TestAMirrorThatWasChangedIsStale(t *testing.T) {
-	box, _ := signedIn(t)
-	box.DB = rig.Server(t).NewDatabase(t)
-	box.Setenv(box.DB.Env()...)
+	box, _ := mirroring(t)
 	for _, jobs := range []string{"1", "2"} {
 		update := "wrds-update-pg crsp.dsf --replace --jobs " + jobs
 		sees(t, box, update, "TRUNCATE crsp.dsf", "DELETE FROM crsp.dsf WHERE permno = 10001", "UPDATE crsp.dsf SET prc = 0 WHERE permno = 10001", "ALTER TABLE crsp.dsf DROP prc")
@@ -46,9 +52,7 @@ func TestAMirrorThatWasChangedIsStale(t *testing.T) {
 }
 
 func TestAMirrorWithoutARecordMustFitTheRecipe(t *testing.T) {
-	box, wrds := signedIn(t)
-	box.DB = rig.Server(t).NewDatabase(t)
-	box.Setenv(box.DB.Env()...)
+	box, wrds := mirroring(t)
 	box.DB.Exec(t, `CREATE SCHEMA comp; CREATE TABLE comp.company AS SELECT 'x'::varchar AS gvkey, 1::numeric(18,4) AS at, 1::float8 AS active FROM generate_series(1, 10);
 		COMMENT ON TABLE comp.company IS 'Company (Updated 2026-01-07)'`)
 	verdict(t, box, "wrds-update-pg comp.company", "current")
@@ -58,4 +62,11 @@ func TestAMirrorWithoutARecordMustFitTheRecipe(t *testing.T) {
 	verdict(t, box, "wrds-update-pg comp.company", "current")
 	wrds.DB.Exec(t, "CREATE OR REPLACE VIEW comp.company AS SELECT * FROM comp_na_daily_all.company WHERE at > 0")
 	verdict(t, box, "wrds-update-pg comp.company", "stale", "definition")
+}
+
+func TestAMirrorWhoseNamesDifferInCaseIsCurrent(t *testing.T) {
+	box, wrds := mirroring(t)
+	wrds.Publish(t, "loud", `SELECT 1 AS "ID"`, "(Updated 2026-01-07)")
+	box.DB.Exec(t, "CREATE SCHEMA crsp; CREATE TABLE crsp.loud (id bigint, note text)")
+	sees(t, box, "wrds-update-pg crsp.loud", "TRUNCATE crsp.loud")
 }

@@ -153,12 +153,10 @@ func TestTwoLinesWithOneDestinationWriteNothing(t *testing.T) {
 
 func TestWhatFormat1StoredOpensAndStaysCurrent(t *testing.T) {
 	const stored = "testdata/format-1/"
-	box, wrds := signedIn(t)
+	box, wrds := mirroring(t)
 	check.Must(t, os.CopyFS(box.Dir, os.DirFS(stored)))
 	check.Must(t, os.CopyFS(box.DataDir, os.DirFS(stored+"repo")))
 	wrds.DB.Exec(t, "DROP SCHEMA crsp CASCADE; "+box.ReadFile("source.sql")+"; GRANT USAGE ON SCHEMA crsp TO ann; GRANT SELECT ON crsp.msi TO ann")
-	mirror := rig.Server(t).NewDatabase(t)
-	box.Setenv(mirror.Env()...)
 	box.OK(`pqrepo verify; pqrepo verify --archive; psql -q -v ON_ERROR_STOP=1 -f mirror.sql`)
 
 	step(t, box, "wrds-update-schema crsp", nil, "crsp.msi: current", "crsp.permnos: unchecked", "0 updated")
@@ -173,7 +171,7 @@ func TestWhatFormat1StoredOpensAndStaysCurrent(t *testing.T) {
 		check.Equal(t, duck.Query(t, "SELECT * EXCLUDE free, free::double FROM "+duck.File(box.Path("again/crsp/msi.parquet"))), want)
 	}
 
-	mirror.Exec(t, "TRUNCATE crsp.msi")
+	box.DB.Exec(t, "TRUNCATE crsp.msi")
 	step(t, box, "wrds-update-pg crsp.msi --type permno=int32 --dry-run; pq-update-pg crsp.msi --dry-run", nil, "has 0 rows, and the source has 363 to", "has 0 rows, and the source has 400")
 	wrds.DB.Exec(t, "ALTER TABLE crsp.msi ADD vol int")
 	step(t, box, "wrds-update-schema crsp --dry-run", nil, `added "vol"`)
