@@ -57,7 +57,7 @@ func TestAMirrorWithoutARecordMustFitTheRecipe(t *testing.T) {
 		COMMENT ON TABLE comp.company IS 'Company (Updated 2026-01-07)'`)
 	verdict(t, box, "wrds-update-pg comp.company", "current")
 	step(t, box, "wrds-update-pg comp.company --type active=boolean --dry-run", nil, `retyped "active"`)
-	step(t, box, "wrds-update-pg comp.company --limit 2 --dry-run", nil, "the copy has 10 rows")
+	step(t, box, "wrds-update-pg comp.company --limit 2 --replace --dry-run", nil, "the copy has 10 rows")
 	verdict(t, box, "wrds-update-pg comp.company --adopt", "current", "has adopted")
 	verdict(t, box, "wrds-update-pg comp.company", "current")
 	wrds.DB.Exec(t, "CREATE OR REPLACE VIEW comp.company AS SELECT * FROM comp_na_daily_all.company WHERE at > 0")
