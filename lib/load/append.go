@@ -28,10 +28,10 @@ func (l *load) extend(ctx context.Context) error {
 		return err
 	}
 	// The lock keeps the types, for which the rows are encoded, from changing.
-	if err := execute(ctx, l.conn, l.lockIn("ROW EXCLUSIVE")); err != nil {
+	if err := l.lock(ctx, l.lockIn("ROW EXCLUSIVE")); err != nil {
 		return err
 	}
-	if _, err := l.checkUnchanged(ctx); err != nil {
+	if err := l.checkUnchanged(ctx); err != nil {
 		return err
 	}
 	return l.copyRows(ctx, []*pgconn.PgConn{l.conn}, l.name, false)

@@ -20,7 +20,7 @@ var errCommitUnknown = errors.New("the connection broke during the commit")
 
 // commit ends the transaction. If the answer is lost, it asks the server what happened.
 func (s *session) commit(ctx context.Context) error {
-	rows, err := pgsql.Query(ctx, s.conn, "SELECT txid_current(), pg_postmaster_start_time()")
+	rows, err := pgsql.Query(ctx, s.conn, "SELECT txid_current(), pg_postmaster_start_time(), set_config('lock_timeout', '0', true)")
 	if err != nil {
 		return err
 	}

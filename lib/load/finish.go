@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
@@ -32,6 +33,7 @@ func (s *session) finish(ctx context.Context, all []bundle) []error {
 	}
 	if err == nil {
 		err = s.commit(ctx)
+		s.committed = time.Now()
 	}
 	if err != nil {
 		s.closeJobs()
@@ -131,13 +133,13 @@ func (s *session) lockAll(ctx context.Context, b bundle, again bool) error {
 			return err
 		}
 	}
-	if err := execute(ctx, s.conn, writers...); err != nil {
+	if err := s.lock(ctx, writers...); err != nil {
 		return err
 	}
-	if err := b.each(func(l *load) error { return l.checkNobodyWrote(ctx) }); err != nil {
+	if err := b.each(func(l *load) error { return l.checkNobodyWrote(ctx) }); err != nil || len(readers) == 0 {
 		return err
 	}
-	return execute(ctx, s.conn, readers...)
+	return s.lock(ctx, readers...)
 }
 
 // each stops at the first error.

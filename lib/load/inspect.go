@@ -53,12 +53,8 @@ var otherKinds = map[string]string{"v": "a view", "m": "a materialized view", "f
 // inspect returns nil if there is no such table. It leaves no lock on it.
 func (l *load) inspect(ctx context.Context) (*existing, error) {
 	conn, name := l.conn, l.name
-	// Planning tableSQL takes a third of the load of a small new table.
-	if found, err := value(ctx, conn, `SELECT true FROM pg_class WHERE relname = $2
-		AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)`, name.Schema, name.Table); found == "" {
-		return nil, err
-	}
-	results, err := l.look(ctx, pgsql.Statement{SQL: tableSQL, Params: []string{name.Schema, name.Table}})
+	params := []string{name.Schema, name.Table}
+	results, err := l.look(ctx, pgsql.Statement{SQL: tableSQL, Params: params}, pgsql.Statement{SQL: columnsSQL, Params: params})
 	if err != nil || len(results[0]) == 0 {
 		return nil, err
 	}
@@ -77,17 +73,14 @@ func (l *load) inspect(ctx context.Context) (*existing, error) {
 	if extension != "" { // tables that inherit from it are then its own parts
 		old.inPlace, old.hasChildren = "the extension "+extension+" manages it", false
 	}
-	if results, err = l.look(ctx, pgsql.Statement{SQL: columnsSQL, Params: []string{old.oid}}); err != nil {
-		return nil, err
-	}
 	var types []catalog.Column
-	for _, c := range results[0] {
+	for _, c := range results[1] {
 		types = append(types, catalog.Column{TypeID: catalog.ParseTypeID(c[1], c[2])})
 	}
 	if err := catalog.ResolveTypes(ctx, conn, types); err != nil {
 		return nil, err
 	}
-	for i, c := range results[0] {
+	for i, c := range results[1] {
 		old.columns = append(old.columns, oldColumn{c[0], typeOf(types[i]), c[3] == "t", c[4] != "", c[4] == "a", c[5], c[6], c[7], c[8], c[9]})
 	}
 	return old, nil

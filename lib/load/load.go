@@ -14,7 +14,6 @@ import (
 
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
-	"github.com/pqpipe/pqpipe/lib/resend"
 	"github.com/pqpipe/pqpipe/lib/stream"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
@@ -64,26 +63,6 @@ const (
 	upserting
 )
 
-// A foreign key gives its tables, or their partitions, triggers.
-const mayHaveTiesSQL = `(SELECT relhastriggers OR relhassubclass OR relispartition FROM pg_class
-WHERE relname = $2 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1))`
-
-// locate finds the destination and its ties.
-func (l *load) locate(ctx context.Context) (err error) {
-	l.input = fileOf(resend.PlanOf(l.table))
-	l.name, err = l.naming.resolve(ctx, l.conn, l.table.Facts.Name)
-	if err != nil || l.options.Table != "" { // no other table follows
-		return err
-	}
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT "+mayHaveTiesSQL+", "+preparedSQL, l.name.Schema, l.name.Table)
-	if err != nil || rows[0][0] != "t" {
-		return err
-	}
-	l.prepared = rows[0][1]
-	l.place, err = l.findPlace(ctx, l.name)
-	return err
-}
-
 // stage reads the whole stream into a transaction that has begun.
 func (l *load) stage(ctx context.Context) error {
 	err := l.receive(ctx)
@@ -100,13 +79,7 @@ func (l *load) stage(ctx context.Context) error {
 
 func (l *load) receive(ctx context.Context) (err error) {
 	defer fault.Recover(&err, "malformed Arrow data")
-	if err := l.takeTurn(ctx); err != nil {
-		return err
-	}
-	if l.old, err = l.inspect(ctx); err != nil {
-		return err
-	}
-	for _, step := range []func(context.Context) error{l.weighOldRows, l.chooseLayout, l.chooseKey, l.findSequences, l.prepareWay} {
+	for _, step := range []func(context.Context) error{l.takeTurn, l.weighOldRows, l.chooseLayout, l.chooseKey, l.findSequences, l.prepareWay} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -121,21 +94,35 @@ func (l *load) receive(ctx context.Context) (err error) {
 // replaces reports whether the destination has rows, or may have, that the load would remove.
 func (l *load) replaces() bool { return l.old != nil && !l.options.KeepsRows() }
 
-// takeTurn waits for any other run on the same table.
+// triggersSQL has a row if the table exists. A foreign key gives its tables, or their partitions, triggers.
+const triggersSQL = `SELECT relhastriggers OR relhassubclass OR relispartition FROM pg_class
+WHERE relname = $2 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)`
+
+// takeTurn waits for any other run on the same table, and then looks at the table and its ties.
 func (l *load) takeTurn(ctx context.Context) error {
 	l.staging = stagingFor(l.name)
 	l.latest.staging = l.staging.SQL()
-	// The statement's snapshot is from before the lock, which errs on the safe side.
-	rows, err := pgsql.Query(ctx, l.conn, "SELECT pg_try_advisory_xact_lock($1), "+snapshotSQL+", "+preparedSQL, lockKey(l.name))
+	key, glance := []string{lockKey(l.name)}, pgsql.Statement{SQL: triggersSQL, Params: []string{l.name.Schema, l.name.Table}}
+	results, err := pgsql.Batch(ctx, l.conn, pgsql.Statement{SQL: "SELECT pg_try_advisory_xact_lock($1), " + snapshotSQL + ", " + preparedSQL, Params: key}, glance)
 	if err != nil {
 		return err
 	}
-	l.snapshot, l.prepared = rows[0][1], rows[0][2]
-	if rows[0][0] == "t" {
-		return nil
+	row := results[0][0]
+	l.snapshot, l.prepared = row[1], row[2]
+	if row[0] != "t" {
+		l.reporter.Notef("%s: waiting for another run that is loading it", l.name)
+		results, err = pgsql.Batch(ctx, l.conn, pgsql.Statement{SQL: "SELECT pg_advisory_xact_lock($1)", Params: key}, glance)
 	}
-	l.reporter.Notef("%s: waiting for another run that is loading it", l.name)
-	_, err = value(ctx, l.conn, "SELECT pg_advisory_xact_lock($1)", lockKey(l.name))
+	if err != nil || len(results[1]) == 0 {
+		return err
+	}
+	if results[1][0][0] == "t" && l.options.Table == "" { // with --table, no other table follows
+		if l.place, err = l.findPlace(ctx, l.name); err != nil {
+			return err
+		}
+	}
+	l.alone = l.alone && len(l.ties) == 0
+	l.old, err = l.inspect(ctx)
 	return err
 }
 

@@ -58,10 +58,14 @@ FROM s`
 // resolve returns the destination of the table whose own name is given.
 func (n naming) resolve(ctx context.Context, conn *pgconn.PgConn, own tablename.Name) (tablename.Name, error) {
 	if n.tables == nil && n.schemas == nil && own.Schema != "" {
-		return own, checkDestination(own)
+		n.schemas = []string{own.Schema}
 	}
 	if n.tables == nil {
 		n.tables = []string{own.Table}
+	}
+	if len(n.schemas) == 1 && len(n.tables) == 1 { // there is nothing to choose
+		name := tablename.Name{Schema: n.schemas[0], Table: n.tables[0]}
+		return name, checkDestination(name)
 	}
 	rows, err := pgsql.Query(ctx, conn, resolveSQL, pgsql.Array(n.schemas), pgsql.Array(n.tables))
 	if err != nil {

@@ -43,11 +43,9 @@ func (l *load) readAhead() error {
 }
 
 func (l *load) overwrite(ctx context.Context) error {
-	if err := execute(ctx, l.conn, "DELETE FROM "+l.name.SQL()); err != nil {
-		return err
-	}
 	header, trailer := l.encoding.encoder.Frame()
-	stored, err := l.copyFrom(ctx, l.conn, bytes.NewReader(slices.Concat(header, l.encoding.ahead, trailer)), l.copySQL(l.name, false))
+	rows := bytes.NewReader(slices.Concat(header, l.encoding.ahead, trailer))
+	stored, err := l.copyFrom(ctx, l.conn, rows, "DELETE FROM "+l.name.SQL()+"; "+l.copySQL(l.name, false))
 	if err != nil {
 		return blame(err, "the new rows do not suit "+l.name.String())
 	}

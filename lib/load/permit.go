@@ -87,13 +87,17 @@ func (s *session) permit(ctx context.Context, old occupant, next offer, replace,
 	if old.rows == 0 {
 		return nil
 	}
-	isOrigin, err := s.isOrigin(ctx, old.name, next.Table)
-	switch {
-	case err != nil:
-		return err
-	case isOrigin && !(replace && restores):
-		return refuseOrigin(old, next)
-	case replace:
+	// A stream's facts can only get fewer, so its end need not ask about the origin again.
+	if next.rows == unknownRows && !(replace && restores) {
+		isOrigin, err := s.isOrigin(ctx, old.name, next.Table)
+		if err != nil {
+			return err
+		}
+		if isOrigin {
+			return refuseOrigin(old, next)
+		}
+	}
+	if replace {
 		return nil
 	}
 	why := s.whyNoCopy(old, next)

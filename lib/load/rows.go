@@ -42,11 +42,8 @@ func (l *load) weighOldRows(ctx context.Context) (err error) {
 
 // checkNobodyWrote keeps a replacement from dropping what was committed while its rows arrived.
 func (l *load) checkNobodyWrote(ctx context.Context) error {
-	if !l.replaces() {
+	if !l.replaces() || l.isUndisturbed() {
 		return nil
-	}
-	if undisturbed, err := l.isUndisturbed(ctx); undisturbed || err != nil {
-		return err
 	}
 	now, err := l.takeTally(ctx)
 	if err != nil || now == l.found {

@@ -117,7 +117,7 @@ func (r *runner) persist(ctx context.Context, table *stream.Table) (*load, error
 	var l *load
 	var lost bool
 	err := retry.Do(ctx, r.reporter, r.title(table.Facts.Name), func() error {
-		l = &load{request: r.request, session: r.main, table: table}
+		l = &load{request: r.request, session: r.main, table: table, input: fileOf(resend.PlanOf(table))}
 		err := r.try(ctx, l)
 		lost = retry.IsWorthwhile(err)
 		return retry.If(lost && !r.mustResend(table), err)
@@ -171,31 +171,39 @@ func (r *runner) try(ctx context.Context, l *load) error {
 	return nil
 }
 
-// route finds a table's destination and its ties, and gives it a session whose transaction has begun.
+// route finds a table's destination, and gives it a session whose transaction has begun.
 func (r *runner) route(ctx context.Context, l *load) error {
 	if err := r.main.begin(ctx); err != nil {
 		return err
 	}
-	if err := l.locate(ctx); err != nil {
+	l.alone = len(l.table.Group.Members) < 2 && len(r.held) == 0
+	var err error
+	var passes bool
+	l.name, err = r.naming.resolve(ctx, l.conn, l.table.Facts.Name)
+	if err == nil && len(r.held) > 0 {
+		passes, err = r.mayPassHeld(ctx, l)
+	}
+	if err != nil {
 		r.main.backOut(ctx, err)
+	}
+	if !passes {
 		return err
-	}
-	standsAlone := len(l.table.Group.Members) < 2 && len(l.ties) == 0
-	l.alone = standsAlone && len(r.held) == 0
-	// A second transaction could wait for a schema's lock that the first holds.
-	if !standsAlone || l.alone || r.main.locksSchema || r.claims[l.name].isStaged() {
-		return nil
-	}
-	admitted, err := r.spare.isAdmitted(ctx)
-	if err == nil && !admitted {
-		return nil
 	}
 	r.main.release(ctx)
-	if err != nil {
-		return err
-	}
 	l.session, l.alone = r.spare, true
 	return l.begin(ctx)
+}
+
+// mayPassHeld reports whether a table can be loaded on the spare connection, while others are held.
+func (r *runner) mayPassHeld(ctx context.Context, l *load) (_ bool, err error) {
+	// A second transaction would wait for ever for a lock that the first holds.
+	if len(l.table.Group.Members) > 1 || r.main.locksSchema || r.claims[l.name].isStaged() {
+		return false, nil
+	}
+	if l.place, err = r.main.placeOf(ctx, l.name); err != nil || len(l.ties) > 0 {
+		return false, err
+	}
+	return r.spare.isAdmitted(ctx)
 }
 
 // repeat skips an input that is the earlier one over again, and refuses any other.

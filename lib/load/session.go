@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -21,6 +22,7 @@ type session struct {
 
 	transaction
 	latest     *trace // of the last transaction that began
+	committed  time.Time
 	poolIsFull bool
 	identity   *identity   // nil until it is looked up
 	registries *registries // nil until they are looked up
@@ -38,7 +40,8 @@ func (s *session) connect(ctx context.Context) (err error) {
 
 // connectToLoad keeps the connection from the table before, if it still answers.
 func (s *session) connectToLoad(ctx context.Context) error {
-	if s.conn != nil && s.conn.Ping(ctx) == nil {
+	justAnswered := time.Since(s.committed) < 50*time.Millisecond
+	if s.conn != nil && !s.conn.IsClosed() && (justAnswered || s.conn.Ping(ctx) == nil) {
 		return nil
 	}
 	s.close()

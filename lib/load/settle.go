@@ -26,7 +26,7 @@ func (r *runner) accept(ctx context.Context, members []*load) error {
 	for _, l := range members {
 		l.first = members[0]
 	}
-	if len(members) == 1 && members[0].alone {
+	if len(members) == 1 && (members[0].alone || members[0].session == r.spare) {
 		return r.settle(ctx, members[0].session, []bundle{members})
 	}
 	r.held = append(r.held, members...)

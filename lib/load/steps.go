@@ -46,13 +46,13 @@ func (l *load) planSteps(ctx context.Context, circular bool) error {
 	if l.way == creating || l.way == extending {
 		return nil
 	}
-	undisturbed, err := l.checkUnchanged(ctx)
+	err := l.checkUnchanged(ctx)
 	switch {
 	case err != nil:
 	case l.way == overwriting && !l.old.small: // it may have gained a foreign key that cascades
 		return l.changedMeanwhile()
 	case l.way == overwriting:
-	case l.way == swapping && undisturbed:
+	case l.way == swapping && l.isUndisturbed():
 		l.planned = l.built
 	case !l.options.KeepsRows() || circular:
 		l.planned, err = l.readSteps(ctx)
@@ -64,29 +64,35 @@ func (l *load) planSteps(ctx context.Context, circular bool) error {
 }
 
 // checkUnchanged returns an error if the destination no longer suits the load's layout.
-func (l *load) checkUnchanged(ctx context.Context) (undisturbed bool, err error) {
-	if undisturbed, err = l.isUndisturbed(ctx); undisturbed || err != nil {
-		return undisturbed, err
+func (l *load) checkUnchanged(ctx context.Context) error {
+	if l.isUndisturbed() {
+		return nil
 	}
 	now, err := l.inspect(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if !l.old.sameAs(now) || slices.ContainsFunc(l.dropped, func(name string) bool { return now.column(name).user != "" }) {
-		return false, l.changedMeanwhile()
+		return l.changedMeanwhile()
 	}
 	l.old = now
-	return false, nil
+	return nil
 }
 
 const snapshotSQL = "txid_current_snapshot()"
 
-// isUndisturbed reports whether no transaction at all has ended since the load
-// first looked at its destination, which spares it a second look.
-func (l *load) isUndisturbed(ctx context.Context) (bool, error) {
-	now, err := value(ctx, l.conn, "SELECT "+snapshotSQL)
-	return now == l.snapshot, err
+// lock runs statements that take locks, and notes the snapshot that follows.
+func (s *session) lock(ctx context.Context, statements ...string) error {
+	results, err := pgsql.Batch(ctx, s.conn, statementsOf(append(statements, "SELECT "+snapshotSQL))...)
+	if err == nil {
+		s.lockedAt = results[len(results)-1][0][0]
+	}
+	return err
 }
+
+// isUndisturbed reports whether no transaction at all has ended between the load's
+// first look at its destination and the latest lock, which spares it a second look.
+func (l *load) isUndisturbed() bool { return l.lockedAt == l.snapshot }
 
 func (l *load) changedMeanwhile() error {
 	return fault.Hint(fmt.Errorf("another session altered %s during the load", l.name), "load it again")

@@ -43,6 +43,14 @@ func (s *session) findPlace(ctx context.Context, name tablename.Name) (p place, 
 	return p, err
 }
 
+// placeOf is findPlace for a transaction that does not know yet what is prepared.
+func (s *session) placeOf(ctx context.Context, name tablename.Name) (_ place, err error) {
+	if s.prepared, err = value(ctx, s.conn, "SELECT "+preparedSQL); err != nil {
+		return place{}, err
+	}
+	return s.findPlace(ctx, name)
+}
+
 func (p place) isTiedTo(other place) bool {
 	return slices.ContainsFunc(p.ties, func(t tie) bool { return t.root == other.root })
 }

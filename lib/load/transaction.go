@@ -24,6 +24,7 @@ type transaction struct {
 	isOpen      bool
 	staged      []*load // in the order of their arrival
 	prepared    string  // see look
+	lockedAt    string  // see lock
 	locksSchema bool    // see lockSchema
 	usedJobs    bool    // they commit their staging table, so a rollback leaves it
 }

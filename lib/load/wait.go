@@ -12,7 +12,7 @@ import (
 
 // whenFree runs a step that takes strong locks. New readers queue behind a
 // request for one, so it is withdrawn after a tenth of the time waited so far,
-// and made again.
+// and made again. The limit on waiting stays in force afterwards.
 func (s *session) whenFree(ctx context.Context, name tablename.Name, step func(again bool) error) error {
 	started := time.Now()
 	for attempt := 0; ; attempt++ {
@@ -20,9 +20,6 @@ func (s *session) whenFree(ctx context.Context, name tablename.Name, step func(a
 		err := execute(ctx, s.conn, "SAVEPOINT step", fmt.Sprintf("SET LOCAL lock_timeout = %d", patience.Milliseconds()))
 		if err == nil {
 			err = step(attempt > 0)
-		}
-		if err == nil {
-			return execute(ctx, s.conn, "SET LOCAL lock_timeout = 0", "RELEASE step")
 		}
 		if !isContention(err) {
 			return err

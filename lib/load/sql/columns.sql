@@ -1,4 +1,4 @@
--- The columns of table $1, each with one view and one other object that would not outlive it.
+-- The columns of table $2 of schema $1, each with one view and one other object that would not outlive it.
 SELECT attname, atttypid, atttypmod, attgenerated <> '', attidentity,
   (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE atthasdef AND adrelid = attrelid AND adnum = attnum),
   (SELECT format('%I.%I', nspname, collname) FROM pg_collation c JOIN pg_namespace n ON n.oid = collnamespace
@@ -11,5 +11,6 @@ FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, LATERAL (
   FROM pg_depend
   WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum AND classid <> 'pg_attrdef'::regclass
     AND NOT EXISTS (SELECT FROM pg_constraint WHERE classid = 'pg_constraint'::regclass AND oid = objid AND contype = 'n')) users
-WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+WHERE attrelid = (SELECT oid FROM pg_class WHERE relname = $2 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1))
+  AND attnum > 0 AND NOT attisdropped
 ORDER BY attnum
