@@ -36,7 +36,7 @@ func refuseShared(tables []*checked) {
 
 func (t *checked) offer() offer {
 	p := t.plan
-	o := offer{input: fileOf(p), rows: unknownRows, Table: facts.Table{
+	o := offer{input: filesOf(p), rows: unknownRows, Table: facts.Table{
 		Name: p.Name, Stamp: p.Stamp, Source: p.Source, Server: p.Server, FileVersion: p.FileVersion,
 	}}
 	if p.Recipe.Table != "" || p.Recipe.Query != "" {

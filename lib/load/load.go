@@ -23,7 +23,7 @@ type load struct {
 	*request
 	*session
 	table *stream.Table
-	input string // see fileOf
+	input files
 
 	name, staging tablename.Name
 	place

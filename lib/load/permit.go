@@ -8,13 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pqpipe/pqpipe/lib/evidence"
 	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/fault"
-	"github.com/pqpipe/pqpipe/lib/plan"
 	"github.com/pqpipe/pqpipe/lib/progress"
 	"github.com/pqpipe/pqpipe/lib/recipe"
-	"github.com/pqpipe/pqpipe/lib/sqltext"
 	"github.com/pqpipe/pqpipe/lib/stamp"
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
@@ -22,7 +19,7 @@ import (
 // offer is what would replace a table.
 type offer struct {
 	facts.Table
-	input   string   // see fileOf
+	input   files
 	columns []string // nil if they are not known yet
 	rows    int64    // or unknownRows
 }
@@ -39,19 +36,6 @@ type occupant struct {
 	rows    int64
 }
 
-// fileOf returns the quoted path of the file that a plan reads, or "" for any other plan.
-func fileOf(p plan.Plan) string {
-	const longest = 1000 // a plan can list many files
-	if p.FileVersion == "" {
-		return ""
-	}
-	_, paths, _ := strings.Cut(strings.TrimSuffix(p.SQL, ")"), "(")
-	if len(paths) > longest || !sqltext.IsText(paths) {
-		return fmt.Sprintf("%.200q... (%s)", paths, evidence.Digest(paths))
-	}
-	return paths
-}
-
 func (l *load) offer() offer {
 	o := offer{Table: l.table.Facts, rows: unknownRows}
 	if o.FileVersion != "" { // or another program has handled the rows
@@ -62,7 +46,7 @@ func (l *load) offer() offer {
 
 // isRepeatedBy reports whether a run has been given the very same thing twice.
 func (o offer) isRepeatedBy(next offer) bool {
-	return o.input == next.input && o.Source == next.Source && o.Recipe == next.Recipe && (o.input != "" || o.Recipe != "")
+	return slices.Equal(o.input, next.input) && o.Source == next.Source && o.Recipe == next.Recipe && (o.input != nil || o.Recipe != "")
 }
 
 // checkMayReplace applies the rule to a load whose stream has so many rows.
@@ -125,16 +109,16 @@ func refuseOrigin(old occupant, next offer) error {
 func (s *session) whyNoCopy(old occupant, next offer) string {
 	noted := old.record
 	hasRecipes := noted.Recipe != "" && next.Recipe != ""
-	sameFile := next.input != "" && next.input == noted.Input || next.FileVersion != "" && next.FileVersion == noted.FileVersion
+	sameFile := next.input.continues(parseFiles(noted.Input)) || next.FileVersion != "" && next.FileVersion == noted.FileVersion
 	switch {
 	case sameFile:
 	case hasRecipes && sameSubject(noted.Recipe, next.Recipe) && sameDatabase(noted.facts(""), next.Table):
 	case !hasRecipes && !s.mayBeOrigin(old, next) && sameStamped(old, next):
-	case isFromAnyFile(noted) && next.input != "" && next.Recipe == "" && resembles(old, next):
+	case isFromAnyFile(noted) && next.input != nil && next.Recipe == "" && resembles(old, next):
 	case hasRecipes:
 		return fmt.Sprintf("is a copy of something else: [%.120s] from %s", noted.Recipe, cmp.Or(noted.Source, "an unknown source"))
 	case noted.Input != "":
-		return "is a copy of the file " + noted.Input
+		return "is a copy of " + noted.Input
 	default:
 		return "nothing shows that it is a copy of what is being loaded"
 	}

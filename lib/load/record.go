@@ -34,7 +34,7 @@ type record struct {
 	State       string    `json:"pqpipe.state,omitempty"`
 	RowSum      string    `json:"pqpipe.row_sum,omitempty"`
 	FileVersion string    `json:"pqpipe.file_version,omitempty"`
-	// Input is the file that was loaded; see fileOf.
+	// Input is the files that were loaded, as type files prints them.
 	Input string `json:"pqpipe.input,omitempty"`
 	// Options are those of the load that shaped the columns.
 	Options string `json:"pqpipe.load_options,omitempty"`
@@ -122,7 +122,7 @@ func (l *load) comments() []string {
 		tableComment = cmp.Or(streamed.Stamp, tableComment)
 		streamed.Fetched = cmp.Or(streamed.Fetched, time.Now())
 		noted = recordOf(streamed)
-		noted.Input, noted.Options = l.offer().input, optionsText(l.options.LoadColumns)
+		noted.Input, noted.Options = l.offer().input.String(), optionsText(l.options.LoadColumns)
 		noted.Loaded, noted.Rows = l.loaded.sum, &l.loaded.rows
 	}
 	if appended {

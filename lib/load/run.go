@@ -117,7 +117,7 @@ func (r *runner) persist(ctx context.Context, table *stream.Table) (*load, error
 	var l *load
 	var lost bool
 	err := retry.Do(ctx, r.reporter, r.title(table.Facts.Name), func() error {
-		l = &load{request: r.request, session: r.main, table: table, input: fileOf(resend.PlanOf(table))}
+		l = &load{request: r.request, session: r.main, table: table, input: filesOf(resend.PlanOf(table))}
 		err := r.try(ctx, l)
 		lost = retry.IsWorthwhile(err)
 		return retry.If(lost && !r.mustResend(table), err)
@@ -211,7 +211,7 @@ func (l *load) repeat(earlier *load) error {
 	if !earlier.offer().isRepeatedBy(l.offer()) {
 		from := earlier.table.Facts.Name.String()
 		if earlier.table.Facts.Name == l.table.Facts.Name {
-			from = cmp.Or(earlier.input, "another input of that name")
+			from = cmp.Or(earlier.input.String(), "another input of that name")
 		}
 		return fault.Hint(fmt.Errorf("it would replace %s, which this run just loaded from %s", l.name, from),
 			"give one of them another name, or --append to load both into one table")

@@ -107,13 +107,18 @@ func TestAForeignFileReplacesOnlyItsOwnTable(t *testing.T) {
 		expect(t, box, "TABLE sales", "2025")
 	}
 	changesNothing(t, box, "pq-update-pg 2026/sales.parquet 2025/sales.parquet --replace", "also bound for public.sales")
-	changesNothing(t, box, "pq-to-pg 2026/sales.parquet", "a copy of the file", "2025/sales.parquet")
+	changesNothing(t, box, "pq-to-pg 2026/sales.parquet", "is a copy of", "2025/sales.parquet")
 
 	foreignFile(t, box, "2025/sales.parquet", "SELECT 1 AS year, 2 AS more")
 	prints(t, box, "cd 2025; pq-to-pg ./sales.parquet ../2025/sales.parquet", "public.sales\n")
 	prints(t, box, "pqarrow 2025/sales.parquet | arrowpg", "public.sales\n")
 	box.OK("pq-to-pg 2025/sales.parquet 2025/sales.parquet --append")
 	expect(t, box, "SELECT count(*) FROM sales", "3")
+
+	foreignFile(t, box, "2027/sales.parquet", "SELECT 2027 AS year")
+	box.OK("pq-to-pg 2025/*.parquet --table t; pq-to-pg 202[56]/*.parquet --table t; pq-update-pg 202[67]/*.parquet --table t")
+	expect(t, box, "SELECT sum(year) FROM t", "4053")
+	changesNothing(t, box, "pq-to-pg 2027/sales.parquet --table t", "is a copy of")
 }
 
 func TestAStreamThatLostItsSealIsNoCopy(t *testing.T) {
