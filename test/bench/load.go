@@ -47,14 +47,10 @@ func (b *bench) load(t table, psql string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	parquet, ready := filepath.Join(dir, t.name+".parquet"), filepath.Join(dir, "ready")
-	if err := b.setUp(b.server, dir, "db-to-pq", t.String(), "-o", parquet); err != nil {
+	parquet, ready, err := b.inputFiles(t, psql, dir)
+	if err != nil {
 		return err
 	}
-	if err := b.setUp(b.server, dir, psql, "-X", "-o", ready, "-c", copyOut(t)); err != nil {
-		return err
-	}
-	syscall.Sync()
 	ours := []string{"pq-to-pg", parquet, "--dst-schema", loadSchema}
 	contenders := []contender{
 		b.loader(t, "COPY FROM a ready file", true, "/bin/sh", "-c", `exec "$0" -Xc "$1" < "$2"`, psql, copyIn(t), ready),
@@ -66,6 +62,15 @@ func (b *bench) load(t table, psql string) error {
 		contenders = append(contenders, b.loader(t, "duckdb", false, b.peerCommand("duckdb", "load", parquet, loadSchema, t.name)...))
 	}
 	return b.raceLoaders(t.title("load"), contenders, loadRatio, twoJobsRatio)
+}
+
+// inputFiles writes a table to dir as Parquet, and as the binary data of COPY.
+func (b *bench) inputFiles(t table, psql, dir string) (parquet, ready string, _ error) {
+	defer syscall.Sync()
+	parquet, ready = filepath.Join(dir, t.name+".parquet"), filepath.Join(dir, "ready")
+	return parquet, ready, errors.Join(
+		b.setUp(b.server, dir, "db-to-pq", t.String(), "-o", parquet),
+		b.setUp(b.server, dir, psql, "-X", "-o", ready, "-c", copyOut(t)))
 }
 
 // mirror holds db-to-pg against one binary COPY piped into another.
