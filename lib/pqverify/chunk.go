@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -111,7 +112,8 @@ type Buffers struct{ page, dictionary []byte }
 // Open returns the reader of the chunk's values.
 func (c *Chunk) Open(buffers *Buffers) file.ColumnChunkReader {
 	pages := &pageReader{chunk: c, buffers: buffers, left: c.pages}
-	if c.column.PhysicalType() == parquet.Types.FixedLenByteArray {
+	isDelta := func(page header) bool { return page.encoding == parquet.Encodings.DeltaByteArray }
+	if c.column.PhysicalType() == parquet.Types.FixedLenByteArray && slices.ContainsFunc(c.pages, isDelta) {
 		return openFixed(c.column, pages)
 	}
 	return newColumnReader(c.column, pages)

@@ -28,6 +28,8 @@ func decode(ctx context.Context, chunk file.ColumnChunkReader, expected int64) (
 		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
 	case *file.ByteArrayColumnChunkReader:
 		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
+	case *file.FixedLenByteArrayColumnChunkReader:
+		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
 	case *fixedChunk:
 		return decodeAll(ctx, chunk, typed.ReadBatchInPage, expected)
 	}
