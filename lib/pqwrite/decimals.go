@@ -16,7 +16,7 @@ import (
 // openColumn is a column of numbers in text, whose type is chosen after the last row.
 type openColumn struct {
 	*numerics.Column
-	groupBytes int    // of its values in the row group so far
+	groupBytes int    // of its values in the row group so far, as text or as decimals
 	spare      []byte // for the next page of decimals
 }
 
@@ -52,7 +52,7 @@ func eachText(b *shred.Buffer) iter.Seq[[]byte] {
 }
 
 func (c *openColumn) measure(b *shred.Buffer) {
-	c.groupBytes += len(b.Values) + b.Slots/8
+	c.groupBytes += max(len(b.Values), b.Count*arrow.Decimal128SizeBytes) + b.Slots/8
 	for text := range eachText(b) {
 		c.Include(text)
 	}
