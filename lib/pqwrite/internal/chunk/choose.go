@@ -68,8 +68,7 @@ func needsDictionary(column *schema.Column) bool {
 func plainBits(l layout, values []byte, count int) float64 {
 	size := plainShare * float64(len(values))
 	if l == wordBytes {
-		_, lowBytesSize := lowBytesOf(values)
-		size = min(size, float64(lowBytesSize))
+		size = min(size, float64(wordsSize(values)))
 	}
 	return 8 * size / float64(count)
 }

@@ -83,8 +83,7 @@ func (c *Column) AddPage(b *shred.Buffer, pagesToCome int) error {
 	c.pages = append(c.pages, p)
 	c.encodedBytes += len(body)
 	if encoding == parquet.Encodings.Plain && c.layout == wordBytes && c.store.adaptive {
-		_, lowBytesSize := lowBytesOf(b.Values)
-		c.encodedBytes -= len(b.Values) - lowBytesSize
+		c.encodedBytes -= len(b.Values) - wordsSize(b.Values)
 	}
 	c.slots += b.Slots
 	c.values += b.Count

@@ -20,10 +20,6 @@ const (
 	// Text is only Huffman-coded if that is within this factor of what zstd leaves. That makes
 	// bench.text 26% larger for a third of the CPU. Repetitive text, such as JSON, keeps the search.
 	textFactor = 1.45
-	// The same for numbers, in which the search finds little but their high bytes.
-	numberFactor = 1.2
-	// The same for keeping only the low bytes of 64-bit values, which is several times as quick as either.
-	wordFactor = 1.45
 )
 
 // compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
@@ -98,19 +94,15 @@ func (c *Column) quickest(body []byte, encoding parquet.Encoding, full float64) 
 	switch {
 	case full > storedShare*float64(len(body)):
 		return appendStoredFrame
-	case isPlain && isText && sizeWith(appendHuffmanFrame, body) < textFactor*full:
-		return appendHuffmanFrame
-	case isPlain && c.layout == wordBytes && sizeWith(appendWordFrame, body) < wordFactor*full:
-		return appendWordFrame
-	case isPlain && !isText && sizeWith(appendHuffmanFrame, body) < numberFactor*full:
+	case isPlain && isText && huffmanSize(body) < textFactor*full:
 		return appendHuffmanFrame
 	}
 	return c.store.compress
 }
 
-func sizeWith(with compressor, body []byte) float64 {
+func huffmanSize(body []byte) float64 {
 	output, _ := outputs.get()
-	output = with(output[:0], body)
+	output = appendHuffmanFrame(output[:0], body)
 	defer outputs.put(trimmed(output))
 	return float64(len(output))
 }

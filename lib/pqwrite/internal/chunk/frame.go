@@ -10,8 +10,7 @@ import (
 // ordinary zstd frames (RFC 8878, section 3.1.1) made without that search.
 
 const (
-	frameBlockBytes  = 128 << 10
-	blockHeaderBytes = 3
+	frameBlockBytes = 128 << 10
 	// minHuffmanBytes is the least input that pays for a Huffman table.
 	minHuffmanBytes = 1 << 10
 
@@ -34,20 +33,12 @@ func appendHuffmanFrame(dst, src []byte) []byte {
 }
 
 func appendFrame(dst, src []byte, huffman *huff0.Scratch) []byte {
-	return appendBlocks(appendFrameHeader(dst, len(src)), src, huffman)
-}
-
-func appendFrameHeader(dst []byte, size int) []byte {
 	const (
 		fourByteContentSize = 2 << 6
 		windowOfOneBlock    = (17 - 10) << 3
 	)
 	dst = append(dst, 0x28, 0xb5, 0x2f, 0xfd, fourByteContentSize, windowOfOneBlock)
-	return binary.LittleEndian.AppendUint32(dst, uint32(size))
-}
-
-// appendBlocks ends a frame with src.
-func appendBlocks(dst, src []byte, huffman *huff0.Scratch) []byte {
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(src)))
 	for last := false; !last; {
 		block := src[:min(len(src), frameBlockBytes)]
 		src = src[len(block):]

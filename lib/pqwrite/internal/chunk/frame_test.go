@@ -2,7 +2,6 @@ package chunk
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/rand/v2"
 	"testing"
 
@@ -31,33 +30,6 @@ func TestFramesDecodeAsZstd(t *testing.T) {
 			if alphabet == 20 && size >= minHuffmanBytes && len(coded) > size*2/3 {
 				t.Errorf("%d bytes of 20 kinds are coded in %d", size, len(coded))
 			}
-		}
-	}
-}
-
-func TestWordFramesDecodeAsZstd(t *testing.T) {
-	decoder, err := zstd.NewReader(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer decoder.Close()
-	random := rand.New(rand.NewPCG(2, 2))
-	for range 400 {
-		src := make([]byte, random.IntN(40)) // the levels
-		count, lowBits, runLength := random.IntN(1<<random.IntN(17)), random.IntN(64), 1<<random.IntN(22)
-		high := random.Uint64()
-		for range count {
-			if random.IntN(runLength) == 0 {
-				high = random.Uint64()
-			}
-			src = binary.LittleEndian.AppendUint64(src, high^random.Uint64N(1<<lowBits))
-		}
-		frame := appendWordFrame(nil, src)
-		if got, err := decoder.DecodeAll(frame, nil); err != nil || !bytes.Equal(got, src) {
-			t.Fatalf("%d values of %d bits, in runs of %d, come back changed: %v", count, lowBits, runLength, err)
-		}
-		if count > 1000 && runLength > 1000 && lowBits <= 24 && len(frame) > count*7/2 {
-			t.Errorf("%d values of %d bits take %d bytes", count, lowBits, len(frame))
 		}
 	}
 }
