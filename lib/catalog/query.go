@@ -90,22 +90,6 @@ func Describe(ctx context.Context, conn *pgconn.PgConn, statements ...string) ([
 	return queries, pgsql.Explain(cmp.Or(err, pipeline.Close()))
 }
 
-// Confirm rolls back the transaction in which sql was described and run, and
-// reports whether the query still has its columns. No lock keeps a schema from
-// being renamed, so the rows may have come from a table with other types.
-func (q Query) Confirm(ctx context.Context, conn *pgconn.PgConn, sql string) bool {
-	pipeline := conn.StartPipeline(ctx)
-	defer pipeline.Close()
-	pipeline.SendPrepare("", sql, nil)
-	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
-	_ = pipeline.Sync() // an error says nothing against rows that have all arrived
-	result, _ := pipeline.GetResults()
-	now, described := result.(*pgconn.StatementDescription)
-	return !described || now == nil || slices.EqualFunc(q.Columns, now.Fields, func(c Column, f pgconn.FieldDescription) bool {
-		return c.Name == f.Name && c.TypeID == TypeID{f.DataTypeOID, f.TypeModifier}
-	})
-}
-
 func checkIsQuery(sql string) error {
 	var first sqltext.Token
 	sqltext.Scan(sql, func(token sqltext.Token) { first = cmp.Or(first, token) })

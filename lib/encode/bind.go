@@ -123,6 +123,8 @@ func choose(a arrow.Array, source coltype.Type, target Target) (put, error) {
 		return toUUID(a, source), nil
 	case kind == coltype.Bool:
 		return toBool(a, source), nil
+	case kind == coltype.Numeric && target.unpadded && arrow.IsDecimal(a.DataType().ID()):
+		return withoutPadding(toNumber(a, source, target)), nil
 	case kind.IsNumber():
 		return toNumber(a, source, target), nil
 	case kind == coltype.Interval:

@@ -41,8 +41,9 @@ type Target struct {
 	Members *[]Column
 	Spatial
 
-	binary  bool    // a type of kind Other is sent in its binary form
-	element *Target // of an array that is sent as text, if its elements need checking
+	unpadded bool    // a numeric gets only the decimal places that its value needs
+	binary   bool    // a type of kind Other is sent in its binary form
+	element  *Target // of an array that is sent as text, if its elements need checking
 }
 
 // Form is a family of types that are known by their make-up or their extension, not by an OID.
@@ -152,6 +153,7 @@ func New(schema *arrow.Schema, columns []Column) *Encoder {
 		source := arrowtype.From(schema.Field(column.Field))
 		e.sources = append(e.sources, source)
 		e.columns[i].Target = asSent(source, column.Target)
+		e.columns[i].unpadded = isPadded(schema.Field(column.Field))
 		e.text = e.text || e.columns[i].needsText(source)
 	}
 	for i := range e.columns {

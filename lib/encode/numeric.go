@@ -3,9 +3,11 @@ package encode
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/pqpipe/pqpipe/lib/facts"
 	"github.com/pqpipe/pqpipe/lib/pgbinary"
 )
 
@@ -64,4 +66,31 @@ func (f *numericForm) append(out []byte, value int64) []byte {
 	out = appendNumericHeader(out, 4-leading-trailing, 3-leading-f.fractionGroups, sign, f.places)
 	out = binary.BigEndian.AppendUint64(out, word<<(16*leading))
 	return out[:len(out)-2*(leading+trailing)]
+}
+
+// isPadded reports whether a field holds a numeric without a precision. As a
+// decimal, all its values have one scale, which is the file's and not the source's.
+func isPadded(field arrow.Field) bool {
+	recorded, _ := field.Metadata.GetValue(facts.KeyPGType)
+	return strings.TrimSuffix(recorded, "[]") == "numeric"
+}
+
+// withoutPadding has 9.500000000 printed as 9.5. No numeric that we write ends in a group of zeros.
+func withoutPadding(numeric put) put {
+	const groupsAt, weightAt, placesAt = 0, 2, 6
+	return func(out []byte, row int) ([]byte, error) {
+		start := len(out)
+		out, err := numeric(out, row)
+		if err != nil {
+			return out, err
+		}
+		groups := int(binary.BigEndian.Uint16(out[start+groupsAt:]))
+		weight := int(int16(binary.BigEndian.Uint16(out[start+weightAt:])))
+		places := 4 * (groups - 1 - weight)
+		for last := binary.BigEndian.Uint16(out[len(out)-2:]); places > 0 && last%10 == 0; last /= 10 {
+			places--
+		}
+		binary.BigEndian.PutUint16(out[start+placesAt:], uint16(max(places, 0)))
+		return out, nil
+	}
 }

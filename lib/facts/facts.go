@@ -25,7 +25,7 @@ const (
 	KeyFileVersion   = "pqpipe.file_version"   // in streams only
 	KeyEstimatedRows = "pqpipe.estimated_rows" // in streams only
 	KeyPlan          = "pqpipe.plan"           // in the streams of a script that loads; see package resend
-	KeyFormat        = "pqpipe.format"         // in files only
+	KeyFormat        = "pqpipe.format"         // in a stream, it announces a seal
 )
 
 // RecordKeys are the keys that vouch for a table's rows. Rows that another

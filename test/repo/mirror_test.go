@@ -70,3 +70,10 @@ func TestAMirrorWhoseNamesDifferInCaseIsCurrent(t *testing.T) {
 	box.DB.Exec(t, "CREATE SCHEMA crsp; CREATE TABLE crsp.loud (id bigint, note text)")
 	sees(t, box, "wrds-update-pg crsp.loud", "TRUNCATE crsp.loud")
 }
+
+func TestANumericWithoutAPrecisionComesBackWithoutPadding(t *testing.T) {
+	box := rig.New(t)
+	box.DB.Exec(t, `CREATE TABLE t AS SELECT n, ARRAY[n] AS list FROM unnest('{9.5,0,100,-0.00001,10000,12345678901234.567,NULL}'::numeric[]) n`)
+	box.OK("db-to-pq public.t; pq-to-pg public.t --table public.back")
+	check.Equal(t, box.DB.Query(t, "TABLE back"), box.DB.Query(t, "TABLE t"))
+}
