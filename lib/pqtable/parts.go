@@ -23,6 +23,7 @@ type Part struct {
 
 	inside    string // its path from the folder that was named
 	keys      []key
+	size      int64
 	version   string
 	rows      int64
 	createdBy string
@@ -104,6 +105,7 @@ func (ps Parts) readInTurn(withColumns bool) error {
 	for _, p := range ps {
 		err := p.open(func(file *os.File, footer *pqfooter.Footer, version string) error {
 			p.Facts, p.version, p.rows, p.createdBy = footer.Facts, version, footer.Rows, footer.CreatedBy
+			p.size = footer.DataSize
 			if !withColumns {
 				return nil
 			}

@@ -5,23 +5,18 @@
 package pqtable
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pqfooter"
 	"github.com/pqpipe/pqpipe/lib/pqread"
 )
 
-// Table is rows that can be read once or more.
+// Table is the columns and rows of one or more files.
 type Table struct {
 	Schema *arrow.Schema
 	// Notes says what the files hold and the table leaves out.
@@ -93,59 +88,8 @@ func (ps Parts) Open() (*Table, error) {
 	}
 	slices.Sort(t.Notes)
 	t.Notes = slices.Compact(t.Notes)
-	t.each = func(consume func(arrow.RecordBatch) error) error { return ps.each(t.Schema, united, consume) }
-	return t, nil
-}
-
-func (ps Parts) each(schema *arrow.Schema, united *union, consume func(arrow.RecordBatch) error) error {
-	var files opener
-	for _, p := range ps {
-		var refusal error // the consumer's, which is no fault of the part
-		fill := united.filler(p)
-		err := files.read(p, func(reader *pqread.Reader) error {
-			return eachOf(reader, p.shape.columns, func(arrays []arrow.Array, rows int64) error {
-				arrays, err := fill(arrays, int(rows))
-				if err != nil {
-					return err
-				}
-				refusal = consume(array.NewRecordBatch(schema, arrays, rows))
-				return refusal
-			})
-		})
-		if err != nil {
-			return cmp.Or(refusal, err)
-		}
+	t.each = func(consume func(arrow.RecordBatch) error) error {
+		return ps.each(sender{t.Schema, united, consume})
 	}
-	return nil
-}
-
-// smallFile is the size up to which a part is read in one call, and not in two for each page.
-const smallFile = 1 << 20
-
-// opener reads parts one after the other, with the same buffers.
-type opener struct {
-	reader *pqread.Reader
-	data   []byte
-}
-
-// read opens a part again. A folder may have more parts than a process may keep open.
-func (o *opener) read(p *Part, visit func(*pqread.Reader) error) error {
-	return p.open(func(file *os.File, footer *pqfooter.Footer, version string) (err error) {
-		if version != p.version {
-			return fault.Hint(errors.New("it changed while the table was being read"), "try again when its writer has finished")
-		}
-		var source io.ReaderAt = file
-		if footer.DataSize <= smallFile {
-			o.data = slices.Grow(o.data[:0], smallFile)[:footer.DataSize]
-			if _, err := file.ReadAt(o.data, 0); err != nil {
-				return fault.WithoutPath(err)
-			}
-			source = bytes.NewReader(o.data)
-		}
-		o.reader, err = o.reader.Switch(source, footer)
-		if err != nil {
-			return err
-		}
-		return visit(o.reader)
-	})
+	return t, nil
 }

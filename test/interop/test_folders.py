@@ -175,7 +175,7 @@ def test_several_files_with_one_table():
     assert run("pq-to-pg it*/*/*.parquet more --table s.t").stdout == b"s.t\n"
     assert sql("TABLE s.t") == "1||2023\n2|x|2024\n3||\n"
     assert run("pq-update-pg it*/*/*.parquet more --table s.t").stdout == b""
-    assert run("pq-update-pg it*/*/*.parquet --table s.t --replace").stdout == b"s.t\n"
+    assert run("pq-update-pg it*/*/*.parquet --table s.t").stdout == b"s.t\n"
     assert b"missing.parquet" in run("pq-to-pg more missing.parquet --table s.t", status=1).stderr
     assert sql("SELECT count(*) FROM s.t") == "2\n"
     run("pq-to-pg --schema s --table s.t", status=2)
