@@ -29,7 +29,7 @@ func (s *session) finish(ctx context.Context, all []bundle) []error {
 	}
 	err := all[0][0].lost
 	if err == nil {
-		err = s.whenFree(ctx, all[0][0].name, func(again bool) error { return s.putAllInPlace(ctx, all, outcomes, again) })
+		err = s.whenFree(ctx, func(again bool) error { return s.putAllInPlace(ctx, all, outcomes, again) })
 	}
 	if err == nil {
 		err = s.commit(ctx)

@@ -39,6 +39,7 @@ type load struct {
 	way       way
 	sequences []sequence
 	upsertKey upsertKey
+	few       overwriter
 	built     steps // of a swap, as they were when its indexes were built
 	planned   steps // once the table is locked
 
@@ -74,6 +75,8 @@ func (l *load) stage(ctx context.Context) error {
 		return l.explain(err)
 	}
 	l.summary = l.table.Progress.Summary(l.sent)
+	// It may wait for many other tables, and must not hold on to its last batch meanwhile.
+	l.table, l.encoding = &stream.Table{Schema: l.table.Schema, Facts: l.table.Facts, Group: l.table.Group}, nil
 	return nil
 }
 
@@ -162,11 +165,15 @@ func (l *load) prepareWay(ctx context.Context) error {
 
 // writerLocks keep out the writers that would disturb apply.
 func (l *load) writerLocks() []string {
-	mode := map[way]string{swapping: "EXCLUSIVE", refilling: "EXCLUSIVE", overwriting: "EXCLUSIVE", upserting: "SHARE ROW EXCLUSIVE"}[l.way]
-	if mode == "" {
-		return nil
+	switch {
+	case l.replaces():
+		return []string{l.lockIn("EXCLUSIVE")}
+	case l.way == upserting:
+		return []string{l.lockIn("SHARE ROW EXCLUSIVE")}
+	case l.way == appending:
+		return []string{l.lockIn("ROW EXCLUSIVE")}
 	}
-	return []string{l.lockIn(mode)}
+	return nil
 }
 
 func (l *load) lockIn(mode string) string {
@@ -212,10 +219,4 @@ func (l *load) describe(ctx context.Context) error {
 		analyze = l.analyze(l.name)
 	}
 	return execute(ctx, l.conn, slices.Concat(analyze, l.comments(), l.planned["grant"], l.roleGrants())...)
-}
-
-// shrink keeps of a committed load only what tells its input from a later one.
-func (l *load) shrink() {
-	l.old, l.encoding, l.layout, l.built, l.planned = nil, nil, layout{}, nil, nil
-	l.table = &stream.Table{Facts: l.table.Facts}
 }

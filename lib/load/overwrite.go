@@ -9,6 +9,12 @@ import (
 // fewBytes bounds the COPY data with which a small table is overwritten.
 const fewBytes = 64 << 10
 
+// overwriter is the statements that overwrite a small table, and their COPY data.
+type overwriter struct {
+	sql  string
+	data []byte
+}
+
 // prepareSwapOrOverwrite spares a run of many small tables the making of new ones,
 // which would be most of its work. Dead rows cannot pile up, since a table that
 // they have made larger is swapped.
@@ -23,7 +29,9 @@ func (l *load) prepareSwapOrOverwrite(ctx context.Context) error {
 	if !l.encoding.ended {
 		return l.prepareSwap(ctx)
 	}
+	header, trailer := l.encoding.encoder.Frame()
 	l.way, l.sent = overwriting, int64(len(l.encoding.ahead))
+	l.few = overwriter{"DELETE FROM " + l.name.SQL() + "; " + l.copySQL(l.name, false), slices.Concat(header, l.encoding.ahead, trailer)}
 	return l.prepareRoles(ctx)
 }
 
@@ -43,9 +51,7 @@ func (l *load) readAhead() error {
 }
 
 func (l *load) overwrite(ctx context.Context) error {
-	header, trailer := l.encoding.encoder.Frame()
-	rows := bytes.NewReader(slices.Concat(header, l.encoding.ahead, trailer))
-	stored, err := l.copyFrom(ctx, l.conn, rows, "DELETE FROM "+l.name.SQL()+"; "+l.copySQL(l.name, false))
+	stored, err := l.copyFrom(ctx, l.conn, bytes.NewReader(l.few.data), l.few.sql)
 	if err != nil {
 		return blame(err, "the new rows do not suit "+l.name.String())
 	}

@@ -62,7 +62,7 @@ func (r *runner) checkComplete(ctx context.Context, b bundle, broken error) erro
 		}
 	}
 	// A table that is aborted before its schema has no name.
-	nameless := errors.Is(errors.Unwrap(r.reporter.Err()), stream.ErrAborted) && len(r.failed) == 0
+	nameless := errors.Unwrap(r.reporter.Err()) == stream.ErrAborted //nolint:errorlint // a named table's error wraps it twice
 	if awaited := b.awaited(); len(awaited) > 0 && (broken != nil || nameless) {
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("not loaded, since part of the input failed, which may have held %s; a foreign key ties them", awaited[0].name))
 	}
@@ -110,7 +110,8 @@ func (r *runner) announce(b bundle) {
 		if _, err := fmt.Fprintln(os.Stdout, l.name); err != nil {
 			r.reporter.Error(fmt.Errorf("%s is loaded, but its name was not printed: %w", l.name, err))
 		}
-		l.shrink()
+		l.old, l.layout, l.built, l.planned, l.few = nil, layout{}, nil, nil, overwriter{} // its claim outlives them
+		l.table = &stream.Table{Facts: l.table.Facts}
 	}
 }
 

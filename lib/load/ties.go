@@ -51,8 +51,9 @@ func (s *session) placeOf(ctx context.Context, name tablename.Name) (_ place, er
 	return s.findPlace(ctx, name)
 }
 
-func (p place) isTiedTo(other place) bool {
-	return slices.ContainsFunc(p.ties, func(t tie) bool { return t.root == other.root })
+func (l *load) goesWith(other *load) bool {
+	tied := slices.ContainsFunc(l.ties, func(t tie) bool { return t.root == other.root })
+	return tied || l.first == other.first || l.root != "" && l.root == other.root
 }
 
 // bundle is tables that are committed all or none: those that arrived as one
@@ -61,25 +62,20 @@ type bundle []*load
 
 // bundles divides loads, and keeps their order within each bundle.
 func bundles(loads []*load) (all []bundle) {
-	for len(loads) > 0 {
-		found := bundle{loads[0]}
-		for i := 0; i < len(found); i++ {
+	leaders := map[*load]*load{} // the first load of each one's bundle
+	for _, leader := range loads {
+		if leaders[leader] != nil {
+			continue
+		}
+		leaders[leader] = leader
+		for queue := []*load{leader}; len(queue) > 0; queue = queue[1:] {
 			for _, l := range loads {
-				tied := l.first == found[i].first || l.isTiedTo(found[i].place) || l.root != "" && l.root == found[i].root
-				if tied && !slices.Contains(found, l) {
-					found = append(found, l)
+				if leaders[l] == nil && l.goesWith(queue[0]) {
+					leaders[l], queue = leader, append(queue, l)
 				}
 			}
 		}
-		var b, rest bundle
-		for _, l := range loads {
-			if slices.Contains(found, l) {
-				b = append(b, l)
-			} else {
-				rest = append(rest, l)
-			}
-		}
-		all, loads = append(all, b), rest
+		all = append(all, slices.DeleteFunc(slices.Clone(loads), func(l *load) bool { return leaders[l] != leader }))
 	}
 	return all
 }

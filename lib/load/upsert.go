@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pqpipe/pqpipe/lib/catalog"
 	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/progress"
@@ -52,6 +53,9 @@ func (l *load) showKey(values string) string {
 // It is one statement, so foreign keys are checked when all the rows are there.
 func (l *load) merge(ctx context.Context) error {
 	m := l.newMerger()
+	if err := l.steerJoins(ctx); err != nil {
+		return err
+	}
 	if err := l.checkOneRowPerKey(ctx, m); err != nil {
 		return err
 	}
@@ -80,7 +84,21 @@ func (l *load) merge(ctx context.Context) error {
 	}
 	updated, added := pgsql.Int(done[0][0]), pgsql.Int(done[0][1])
 	l.outcome = fmt.Sprintf("%s added, %s updated, %s unchanged", progress.Rows(added), progress.Rows(updated), progress.Rows(l.rows-added-updated))
-	return nil
+	return execute(ctx, l.conn, "SET LOCAL enable_nestloop TO DEFAULT")
+}
+
+// steerJoins keeps the server from scanning the table once for each new row. It would
+// do so if it took the table for nearly empty, although the same statement fills it.
+func (l *load) steerJoins(ctx context.Context) error {
+	text, err := value(ctx, l.conn, catalog.PlanQuery("SELECT FROM "+l.name.SQL(), false))
+	if err != nil {
+		return err
+	}
+	scan, err := catalog.ParsePlan(text)
+	if err != nil || scan.Rows >= float64(l.rows) {
+		return err
+	}
+	return execute(ctx, l.conn, "SET LOCAL enable_nestloop = off")
 }
 
 func (l *load) checkOneRowPerKey(ctx context.Context, m merger) error {

@@ -3,20 +3,23 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pqpipe/pqpipe/lib/cli"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
-	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
 // whenFree runs a step that takes strong locks. New readers queue behind a
 // request for one, so it is withdrawn after a tenth of the time waited so far,
 // and made again. The limit on waiting stays in force afterwards.
-func (s *session) whenFree(ctx context.Context, name tablename.Name, step func(again bool) error) error {
-	started := time.Now()
+func (s *session) whenFree(ctx context.Context, step func(again bool) error) error {
+	started, least := time.Now(), 200*time.Millisecond
+	if !slices.ContainsFunc(s.staged, (*load).replaces) { // no reader queues, and autovacuum gives way after a second
+		least = 1500 * time.Millisecond
+	}
 	for attempt := 0; ; attempt++ {
-		patience := min(max(time.Since(started)/10, 200*time.Millisecond), time.Minute)
+		patience := min(max(time.Since(started)/10, least), time.Minute)
 		err := execute(ctx, s.conn, "SAVEPOINT step", fmt.Sprintf("SET LOCAL lock_timeout = %d", patience.Milliseconds()))
 		if err == nil {
 			err = step(attempt > 0)
@@ -25,7 +28,7 @@ func (s *session) whenFree(ctx context.Context, name tablename.Name, step func(a
 			return err
 		}
 		if attempt == 2 {
-			s.reporter.Notef("%s: waiting for other transactions that use it to end", name)
+			s.reporter.Notef("%s: waiting for other transactions that use it to end", s.staged[0].name)
 		}
 		if err := execute(ctx, s.conn, "ROLLBACK TO step", "RELEASE step"); err != nil {
 			return err
