@@ -110,7 +110,7 @@ func TestUsageAndEmptyInput(t *testing.T) {
 	box.Fails(1, "echo nonsense | arrowpg", "not an Arrow IPC stream")
 	box.Fails(1, "echo nonsense > x.parquet; pqarrow x.parquet", "not Parquet")
 	box.Fails(1, "echo 'SELECT 1' | pqarrow --from-plans", "not for a file")
-	for _, script := range []string{"pqarrow", "pq-to-pg", "pq-to-pg a.b c.d --table e.f", "db-to-pg a.b", "wrds-update-pg",
+	for _, script := range []string{"pqarrow", "pq-to-pg", "pq-to-pg -n a --table e.f", "db-to-pg a.b", "wrds-update-pg",
 		"arrowpg --jobs=-1", "arrowpg --table a.b --dst-schema c", "arrowpg --type nonsense", "arrowpg exec ''"} {
 		box.Fails(2, script)
 	}

@@ -133,7 +133,7 @@ func TestCases(t *testing.T) {
 	expect(t, box, "TABLE back.late_error", "1|2")
 
 	before := dump(t, box, "-t", "cases.depended*")
-	box.OK("db-to-pq cases.depended; pq-to-pg cases.depended")
+	box.OK("db-to-pq cases.depended; pq-to-pg cases.depended --replace")
 	if after := dump(t, box, "-t", "cases.depended*"); after != before {
 		t.Error(difference(before, after))
 	}
@@ -158,7 +158,7 @@ func TestNamesStayText(t *testing.T) {
 		CREATE INDEX "it's %s" ON `+table+` ("a""); DROP TABLE x; --"); CREATE VIEW "v ""%" AS TABLE `+table+`;
 		COMMENT ON TABLE `+table+` IS E'\\''); DROP TABLE x; --\n(Updated 2026-01-07)'`)
 	before := dump(t, box)
-	if printed := box.OK(`db-to-pq -q -- "$1" >/dev/null; pq-update-pg --force -- "$1"`, table).Stdout; printed != table+"\n" {
+	if printed := box.OK(`db-to-pq -q -- "$1" >/dev/null; pq-to-pg --replace -- "$1"`, table).Stdout; printed != table+"\n" {
 		t.Errorf("printed %q", printed)
 	}
 	if after := dump(t, box); after != before {

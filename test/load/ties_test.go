@@ -85,7 +85,7 @@ func TestTiedTablesFailTogetherAndOthersGoOn(t *testing.T) {
 
 func TestAnUpdateHoldsBackTheTablesTiedToARefusedOne(t *testing.T) {
 	_, box := withShop(t, "TRUNCATE orders, lines, notes")
-	box.Fails(1, "pq-update-pg -n public --force", "public.users has 2 rows", "public.lines: not loaded", "1 updated, 3 failed")
+	box.Fails(1, "pq-update-pg -n public --force", "public.users has 2 rows", "public.lines: not loaded", "0 unchecked, 3 failed")
 }
 
 func TestAnUntiedTableDoesNotWaitForTheRest(t *testing.T) {

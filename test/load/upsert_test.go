@@ -70,6 +70,15 @@ func TestUpsertAsAnotherRoleAndAcrossPartitions(t *testing.T) {
 	refused(t, box, "SELECT 9 AS id, 'x' AS v", upsert+"-U guest", "row-level security")
 }
 
+func TestUpsertIntoAnEmptyTableScansItOnlyOnce(t *testing.T) {
+	box := rig.New(t)
+	box.DB.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, v text); ANALYZE t")
+	box.DB.Exec(t, "VACUUM t")
+	box.OK(send(upsert), "SELECT i AS id, 'x' AS v FROM generate_series(1, 2000) i")
+	await(t, box, "SELECT n_tup_ins = 2000 FROM pg_stat_user_tables WHERE relname = 't'")
+	expect(t, box, "SELECT seq_scan < 10 FROM pg_stat_user_tables WHERE relname = 't'", "t")
+}
+
 // The server's own ON CONFLICT is the judge.
 func TestUpsertsOfRandomRows(t *testing.T) {
 	box, random := rig.New(t), rand.New(rand.NewPCG(12, 3))

@@ -105,7 +105,7 @@ func TestMalformedStreamsAreRefused(t *testing.T) {
 		"many fields":           {streamOf(t, batchOf(wide...)), "limit of 100000 fields"},
 	} {
 		box.WriteFile(name, string(c.stream))
-		for _, stage := range []string{"arrowpq -o out.parquet", "arrowpg --table t"} {
+		for _, stage := range []string{"arrowpq -o out.parquet", "arrowpg --table t --replace"} {
 			box.Fails(1, capped+stage+" < '"+name+"'", c.message)
 		}
 	}
