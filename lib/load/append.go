@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pqpipe/pqpipe/lib/fault"
-	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
 )
 
@@ -53,7 +52,7 @@ func (l *load) fillTemporary(ctx context.Context) error {
 	if err := execute(ctx, l.conn, fmt.Sprintf("CREATE TABLE %s (%s) ON COMMIT DROP", l.staging.SQL(), strings.Join(declarations, ", "))); err != nil {
 		return err
 	}
-	return l.copyRows(ctx, []*pgconn.PgConn{l.conn}, l.staging, false)
+	return l.copyRows(ctx, []*pgconn.PgConn{l.conn}, l.staging, true) // frozen rows spare their first reader a rewrite
 }
 
 const temporarySchema = "pg_temp"
@@ -75,9 +74,9 @@ func (l *load) underPolicies(ctx context.Context, step func(context.Context) err
 // insertStaged leaves generated columns to the server, and checks that it comes to the same values.
 func (l *load) insertStaged(ctx context.Context) error {
 	stored := slices.DeleteFunc(slices.Clone(l.fed), isGenerated)
-	tag, err := l.conn.ExecParams(ctx, fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE SELECT %s FROM %s",
-		l.name.SQL(), listed(stored), names(stored), l.staging.SQL()), nil, nil, nil, nil).Close()
-	if err := cmp.Or(pgsql.Explain(err), l.checkCount(tag.RowsAffected())); err != nil {
+	count, err := affected(ctx, l.conn, fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE SELECT %s FROM %s",
+		l.name.SQL(), listed(stored), names(stored), l.staging.SQL()))
+	if err := cmp.Or(err, l.checkCount(count)); err != nil {
 		return err
 	}
 	for _, c := range l.fed {

@@ -2,7 +2,7 @@ package load
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,14 +13,8 @@ import (
 	"github.com/pqpipe/pqpipe/lib/tablename"
 )
 
-// upsertKey is the columns by which an upsert matches rows.
-type upsertKey struct {
-	columns  []column
-	isUnique bool // an index shows that no two rows of the table share it
-}
-
-func (k upsertKey) has(name string) bool {
-	return slices.ContainsFunc(k.columns, func(c column) bool { return c.name == name })
+func (l *load) isKey(name string) bool {
+	return slices.ContainsFunc(l.keyColumns, func(c column) bool { return c.name == name })
 }
 
 func parseKey(text string) ([]string, error) {
@@ -31,30 +25,21 @@ func parseKey(text string) ([]string, error) {
 	return names, nil
 }
 
-// The sets of columns that are unique in all of table $1.
-const uniqueSQL = `SELECT indisprimary, (SELECT json_agg(attname ORDER BY n) FROM unnest(indkey) WITH ORDINALITY k(number, n)
-  JOIN pg_attribute ON attrelid = indrelid AND attnum = number WHERE n <= indnkeyatts)
-FROM pg_index WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL`
+const primaryKeySQL = `SELECT attname FROM pg_constraint, unnest(conkey) WITH ORDINALITY k(number, n), pg_attribute
+WHERE conrelid = $1 AND contype = 'p' AND attrelid = conrelid AND attnum = number ORDER BY n`
 
 // chooseKey takes --key, or else the table's primary key.
-func (l *load) chooseKey(ctx context.Context) (err error) {
+func (l *load) chooseKey(ctx context.Context) error {
 	if !l.options.Upsert {
 		return nil
 	}
-	var indexes pgsql.Rows
-	if l.old != nil {
-		if indexes, err = pgsql.Query(ctx, l.conn, uniqueSQL, l.old.oid); err != nil {
+	wanted := l.key
+	if len(wanted) == 0 && l.old != nil {
+		rows, err := pgsql.Query(ctx, l.conn, primaryKeySQL, l.old.oid)
+		if err != nil {
 			return err
 		}
-	}
-	wanted, unique := l.key, make([][]string, len(indexes))
-	for i, row := range indexes {
-		if err := json.Unmarshal([]byte(row[1]), &unique[i]); err != nil {
-			return err
-		}
-		if row[0] == "t" && len(l.key) == 0 {
-			wanted = unique[i]
-		}
+		wanted = slices.Concat(rows...)
 	}
 	if len(wanted) == 0 {
 		return fault.Hint(fmt.Errorf("--upsert has no key to match rows by, since %s has no primary key", l.name), "name the columns with --key")
@@ -64,13 +49,10 @@ func (l *load) chooseKey(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if !l.upsertKey.has(c.name) {
-			l.upsertKey.columns = append(l.upsertKey.columns, c)
+		if !l.isKey(c.name) {
+			l.keyColumns = append(l.keyColumns, c)
 		}
 	}
-	l.upsertKey.isUnique = slices.ContainsFunc(unique, func(names []string) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return !l.upsertKey.has(name) })
-	})
 	return nil
 }
 
@@ -86,4 +68,52 @@ func (l *load) keyColumn(name string) (column, error) {
 	}
 	err := tablename.Suggest(fmt.Errorf("the new rows lack column %q, which is part of the key", name), name, known)
 	return column{}, fault.Hint(err, "match a column to it with --rename, or name other columns with --key")
+}
+
+// countNewKeys returns how many of the staged rows match no row of the table. The same pass
+// shows that every key stands for one row on either side. Sorting keys is quicker than hashing them.
+func (l *load) countNewKeys(ctx context.Context, m merger) (int64, error) {
+	key := each(l.keyColumns, "s.%s", ", ")
+	results, err := pgsql.Batch(ctx, l.conn, statementsOf([]string{
+		"SET LOCAL enable_hashagg = off",
+		fmt.Sprintf(`SELECT count(*) FILTER (WHERE matches = 0), bool_or(unsound) FROM (
+			SELECT count(t.%[5]s), count(*) > 1 OR num_nulls(%[1]s) > 0 FROM %[2]s LEFT JOIN %[3]s ON %[4]s GROUP BY %[1]s) keys(matches, unsound)`,
+			key, m.new, m.old, m.matches, names(l.keyColumns[:1])),
+		"SET LOCAL enable_hashagg TO DEFAULT",
+	})...)
+	if err != nil {
+		return 0, err
+	}
+	if results[1][0][1] == "t" {
+		return 0, l.explainKey(ctx, m)
+	}
+	return pgsql.Int(results[1][0][0]), nil
+}
+
+// explainKey finds a key that does not stand for one row.
+func (l *load) explainKey(ctx context.Context, m merger) error {
+	key := each(l.keyColumns, "s.%s", ", ")
+	for _, c := range []struct{ rest, message, hint string }{
+		{fmt.Sprintf("WHERE num_nulls(%s) > 0", key), "a new row has the key %s, and a NULL matches no row", "fill in the key, or name other columns with --key"},
+		{fmt.Sprintf("GROUP BY %s HAVING count(*) > 1", key), "the key %s is repeated in the new rows", "keep one row for each key, or name more columns with --key"},
+		{fmt.Sprintf("JOIN %s ON %s GROUP BY %s HAVING count(*) > 1", m.old, m.matches, key),
+			"several rows of the table have the key %s", "name columns that tell its rows apart with --key"},
+	} {
+		values, err := value(ctx, l.conn, fmt.Sprintf("SELECT ROW(%s) FROM %s %s LIMIT 1", key, m.new, c.rest))
+		if err != nil {
+			return err
+		}
+		if values != "" {
+			return fault.Hint(fmt.Errorf(c.message, l.showKey(values)), "%s", c.hint)
+		}
+	}
+	return errors.New("the key does not tell the rows apart")
+}
+
+func (l *load) showKey(values string) string {
+	var columns []string
+	for _, c := range l.keyColumns {
+		columns = append(columns, c.name)
+	}
+	return fmt.Sprintf("(%s)=%.200s", strings.Join(columns, ", "), values)
 }

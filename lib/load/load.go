@@ -36,12 +36,12 @@ type load struct {
 	snapshot string    // from before old was read; see isUndisturbed
 	found    tally     // the rows that a replacement found in old
 	layout
-	way       way
-	sequences []sequence
-	upsertKey upsertKey
-	few       overwriter
-	built     steps // of a swap, as they were when its indexes were built
-	planned   steps // once the table is locked
+	way        way
+	sequences  []sequence
+	keyColumns []column // of an upsert
+	few        overwriter
+	built      steps // of a swap, as they were when its indexes were built
+	planned    steps // once the table is locked
 
 	encoding   *encoding
 	loaded     tally // see sumRows

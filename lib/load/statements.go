@@ -45,3 +45,9 @@ func unlocked(ctx context.Context, conn *pgconn.PgConn, queries ...pgsql.Stateme
 		[]pgsql.Statement{{SQL: "ROLLBACK TO look"}, {SQL: "RELEASE look"}})...)
 	return results[1:], err
 }
+
+// affected returns the number of rows that a statement wrote.
+func affected(ctx context.Context, conn *pgconn.PgConn, sql string) (int64, error) {
+	tag, err := conn.ExecParams(ctx, sql, nil, nil, nil, nil).Close()
+	return tag.RowsAffected(), pgsql.Explain(err)
+}

@@ -22,7 +22,7 @@ func (l *load) giveName(ctx context.Context) error {
 	if err := execute(ctx, l.conn, rename(l.staging, l.name)); err != nil || !l.options.Upsert {
 		return err
 	}
-	err := execute(ctx, l.conn, "ALTER TABLE "+l.name.SQL()+" ADD PRIMARY KEY "+listed(l.upsertKey.columns))
+	err := execute(ctx, l.conn, "ALTER TABLE "+l.name.SQL()+" ADD PRIMARY KEY "+listed(l.keyColumns))
 	return blame(err, "the key does not tell the new rows apart")
 }
 

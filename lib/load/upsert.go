@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/pqpipe/pqpipe/lib/catalog"
-	"github.com/pqpipe/pqpipe/lib/fault"
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 	"github.com/pqpipe/pqpipe/lib/progress"
 	"github.com/pqpipe/pqpipe/lib/sqltext"
@@ -17,74 +18,74 @@ import (
 // roomForJoins spares most upserts the temporary files that the default of 4 MB would need.
 const roomForJoins = `SELECT set_config('work_mem', '64MB', true) WHERE pg_size_bytes(current_setting('work_mem')) < pg_size_bytes('64MB')`
 
-// prepareUpsert stages the rows, and checks that their key tells them apart.
+// prepareUpsert stages the rows. The server needs to know only their number and their keys.
 func (l *load) prepareUpsert(ctx context.Context) error {
 	if err := l.fillTemporary(ctx); err != nil {
 		return err
 	}
-	key := names(l.upsertKey.columns)
-	err := execute(ctx, l.conn, roomForJoins, "SET LOCAL jit = off",
-		"SET LOCAL default_statistics_target = 10", "ANALYZE "+l.staging.SQL()+" ("+key+")", "SET LOCAL default_statistics_target TO DEFAULT")
-	if err != nil {
-		return err
-	}
-	rows, err := pgsql.Query(ctx, l.conn, fmt.Sprintf("SELECT ROW(%[1]s), num_nulls(%[1]s) > 0, count(*) FROM %s GROUP BY %[1]s HAVING count(*) > 1 OR num_nulls(%[1]s) > 0 LIMIT 1",
-		key, l.staging.SQL()))
-	switch {
-	case err != nil || len(rows) == 0:
-		return err
-	case rows[0][1] == "t":
-		return fault.Hint(fmt.Errorf("a new row has the key %s, and a NULL matches no row", l.showKey(rows[0][0])), "fill in the key, or name other columns with --key")
-	}
-	return fault.Hint(fmt.Errorf("the key %s is repeated: %s of the new rows have it", l.showKey(rows[0][0]), rows[0][2]),
-		"keep one row for each key, or name more columns with --key")
-}
-
-func (l *load) showKey(values string) string {
-	var columns []string
-	for _, c := range l.upsertKey.columns {
-		columns = append(columns, c.name)
-	}
-	return fmt.Sprintf("(%s)=%.200s", strings.Join(columns, ", "), values)
+	return execute(ctx, l.conn, roomForJoins, "SET LOCAL jit = off", "SET LOCAL default_statistics_target = 10",
+		"ANALYZE "+l.staging.SQL()+" "+listed(l.keyColumns), "SET LOCAL default_statistics_target TO DEFAULT")
 }
 
 // merge updates the rows that differ and adds those that are new. Unlike ON CONFLICT, it
 // needs no unique index, locks no row that stays, and lets the input lack a NOT NULL column.
-// It is one statement, so foreign keys are checked when all the rows are there.
 func (l *load) merge(ctx context.Context) error {
 	m := l.newMerger()
 	if err := l.steerJoins(ctx); err != nil {
 		return err
 	}
-	if err := l.checkOneRowPerKey(ctx, m); err != nil {
+	fresh, err := l.countNewKeys(ctx, m)
+	if err != nil {
 		return err
 	}
-	var expected pgsql.Rows
+	var differing string
 	if l.old.intercepts {
-		var err error
-		expected, err = pgsql.Query(ctx, l.conn, fmt.Sprintf("SELECT (SELECT count(*) FROM %s, %s WHERE %s AND %s), (SELECT count(*) FROM %s)",
-			m.old, m.new, m.matches, differ(m.updated), m.unmatched()))
+		differing, err = value(ctx, l.conn, "SELECT count(*) "+m.whereDiffer(m.updated))
 		if err != nil {
 			return err
 		}
 	}
-	done, err := pgsql.Query(ctx, l.conn, m.statement())
-	if err != nil {
+	updated, added, err := l.write(ctx, m, fresh)
+	switch {
+	case err != nil:
 		return err
-	}
-	if expected != nil && !slices.Equal(done[0], expected[0]) {
-		return fmt.Errorf("the server updated %s rows of %s and added %s of %s; a trigger or rule may have dropped or diverted some",
-			done[0][0], expected[0][0], done[0][1], expected[0][1])
+	case added != fresh:
+		return fmt.Errorf("the server added %d of %d new rows; a trigger or rule may have dropped or diverted some", added, fresh)
+	case l.old.intercepts && updated != pgsql.Int(differing):
+		return fmt.Errorf("the server updated %d rows of %s; a trigger or rule may have dropped or diverted some", updated, differing)
 	}
 	for _, c := range m.computed {
-		differs, err := value(ctx, l.conn, fmt.Sprintf("SELECT true FROM %s, %s WHERE %s AND %s LIMIT 1", m.old, m.new, m.matches, differ([]column{c})))
+		differs, err := value(ctx, l.conn, "SELECT true "+m.whereDiffer([]column{c})+" LIMIT 1")
 		if err != nil || differs != "" {
 			return cmp.Or(err, computedDiffers(c))
 		}
 	}
-	updated, added := pgsql.Int(done[0][0]), pgsql.Int(done[0][1])
 	l.outcome = fmt.Sprintf("%s added, %s updated, %s unchanged", progress.Rows(added), progress.Rows(updated), progress.Rows(l.rows-added-updated))
 	return execute(ctx, l.conn, "SET LOCAL enable_nestloop TO DEFAULT")
+}
+
+// write spares the server a join whose result it knows, given the count of new keys.
+func (l *load) write(ctx context.Context, m merger, fresh int64) (updated, added int64, err error) {
+	update := fmt.Sprintf("UPDATE %s SET %s FROM %s WHERE %s AND %s", m.old, each(m.updated, "%[1]s = s.%[1]s", ", "), m.new, m.matches, differ(m.updated))
+	insert := fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE SELECT %s FROM %s", m.table, listed(m.inserted), names(m.inserted), m.new)
+	if fresh < l.rows {
+		insert += fmt.Sprintf(" WHERE NOT EXISTS (SELECT FROM %s WHERE %s)", m.old, m.matches)
+	}
+	mayUpdate := fresh < l.rows && len(m.updated) > 0
+	switch {
+	case mayUpdate && fresh > 0: // in one statement, foreign keys are checked when all the rows are there
+		counts, err := pgsql.Query(ctx, l.conn, fmt.Sprintf(
+			"WITH updated AS (%s RETURNING 1), added AS (%s RETURNING 1) SELECT (SELECT count(*) FROM updated), (SELECT count(*) FROM added)", update, insert))
+		if err != nil {
+			return 0, 0, err
+		}
+		return pgsql.Int(counts[0][0]), pgsql.Int(counts[0][1]), nil
+	case mayUpdate:
+		updated, err = affected(ctx, l.conn, update)
+	case fresh > 0:
+		added, err = affected(ctx, l.conn, insert)
+	}
+	return updated, added, err
 }
 
 // steerJoins keeps the server from scanning the table once for each new row. It would
@@ -101,18 +102,6 @@ func (l *load) steerJoins(ctx context.Context) error {
 	return execute(ctx, l.conn, "SET LOCAL enable_nestloop = off")
 }
 
-func (l *load) checkOneRowPerKey(ctx context.Context, m merger) error {
-	if l.upsertKey.isUnique && !l.old.hasChildren {
-		return nil
-	}
-	key := each(l.upsertKey.columns, "t.%s", ", ")
-	shared, err := value(ctx, l.conn, fmt.Sprintf("SELECT ROW(%[1]s) FROM %s, %s WHERE %s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", key, m.old, m.new, m.matches))
-	if shared == "" {
-		return err
-	}
-	return fault.Hint(fmt.Errorf("several rows of %s have the key %s", l.name, l.showKey(shared)), "name columns that tell its rows apart with --key")
-}
-
 // merger holds the pieces of an upsert's SQL, in which t is the table and s the staged rows.
 type merger struct {
 	table, old, new, matches string
@@ -121,7 +110,7 @@ type merger struct {
 }
 
 func (l *load) newMerger() merger {
-	m := merger{table: l.name.SQL(), old: l.name.SQL() + " t", new: l.staging.SQL() + " s", matches: each(l.upsertKey.columns, "t.%[1]s = s.%[1]s", " AND ")}
+	m := merger{table: l.name.SQL(), old: l.name.SQL() + " t", new: l.staging.SQL() + " s", matches: each(l.keyColumns, "t.%[1]s = s.%[1]s", " AND ")}
 	for _, c := range l.fed {
 		if !isGenerated(c) {
 			m.inserted = append(m.inserted, c)
@@ -129,7 +118,7 @@ func (l *load) newMerger() merger {
 		switch {
 		case isGenerated(c):
 			m.computed = append(m.computed, c)
-		case l.upsertKey.has(c.name):
+		case l.isKey(c.name):
 		case c.old.identityAlways:
 			m.computed = append(m.computed, c)
 		default:
@@ -139,23 +128,33 @@ func (l *load) newMerger() merger {
 	return m
 }
 
-func (m merger) unmatched() string {
-	return fmt.Sprintf("%s WHERE NOT EXISTS (SELECT FROM %s WHERE %s)", m.new, m.old, m.matches)
-}
-
-// statement returns the counts of rows updated and added.
-func (m merger) statement() string {
-	update := "SELECT WHERE false"
-	if len(m.updated) > 0 {
-		update = fmt.Sprintf("UPDATE %s SET %s FROM %s WHERE %s AND %s RETURNING 1", m.old, each(m.updated, "%[1]s = s.%[1]s", ", "), m.new, m.matches, differ(m.updated))
-	}
-	insert := fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE SELECT %s FROM %s RETURNING 1", m.table, listed(m.inserted), names(m.inserted), m.unmatched())
-	return fmt.Sprintf("WITH updated AS (%s), added AS (%s) SELECT (SELECT count(*) FROM updated), (SELECT count(*) FROM added)", update, insert)
+func (m merger) whereDiffer(columns []column) string {
+	return fmt.Sprintf("FROM %s, %s WHERE %s AND %s", m.old, m.new, m.matches, differ(columns))
 }
 
 // differ compares values byte by byte, since json has no equality, and 1.0 equals 1.00.
+// Where a type's own equality says the same, that is quicker.
 func differ(columns []column) string {
-	return fmt.Sprintf("record_image_ne(ROW(%s), ROW(%s))", each(columns, "t.%s", ", "), each(columns, "s.%s", ", "))
+	var plain, text, others []column
+	for _, c := range columns {
+		switch {
+		case c.Array:
+			others = append(others, c)
+		case slices.Contains(exactTypes, c.BaseOID), c.BaseOID == pgtype.NumericOID && c.Modifier >= 0:
+			plain = append(plain, c)
+		case c.BaseOID == pgtype.TextOID, c.BaseOID == pgtype.VarcharOID:
+			text = append(text, c)
+		default:
+			others = append(others, c)
+		}
+	}
+	return fmt.Sprintf("(%s%srecord_image_ne(ROW(%s), ROW(%s)))", each(plain, "t.%[1]s IS DISTINCT FROM s.%[1]s OR ", ""),
+		each(text, `t.%[1]s COLLATE "C" IS DISTINCT FROM s.%[1]s OR `, ""), each(others, "t.%s", ", "), each(others, "s.%s", ", "))
+}
+
+var exactTypes = []uint32{
+	pgtype.BoolOID, pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.ByteaOID, pgtype.UUIDOID,
+	pgtype.DateOID, pgtype.TimeOID, pgtype.TimestampOID, pgtype.TimestamptzOID,
 }
 
 // each puts every column's quoted name into a pattern.

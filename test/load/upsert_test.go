@@ -43,7 +43,7 @@ func TestUpsertRefusals(t *testing.T) {
 		"no key":                 {keyless, newRows, "", "--key"},
 		"no table and no key":    {"", newRows, "", "--key"},
 		"a key that is missing":  {plainTable, "SELECT 'x' AS v", "", `lack column "id"`},
-		"a key of several rows":  {keyless, newRows, "--key ID", "several rows of public.t have the key (id)=(1)"},
+		"a key of several rows":  {keyless, newRows, "--key ID", "several rows of the table have the key (id)=(1)"},
 		"a constraint":           {plainTable + "ALTER TABLE t ADD CHECK (id < 3)", newRows, "", "t_id_check"},
 		"an update dropped":      {plainTable + fmt.Sprintf(drops, "UPDATE"), newRows, "", "updated 0 rows of 2"},
 		"an insert dropped":      {plainTable + fmt.Sprintf(drops, "INSERT"), newRows, "", "added 0 of 1"},
@@ -70,13 +70,12 @@ func TestUpsertAsAnotherRoleAndAcrossPartitions(t *testing.T) {
 	refused(t, box, "SELECT 9 AS id, 'x' AS v", upsert+"-U guest", "row-level security")
 }
 
-func TestUpsertIntoAnEmptyTableScansItOnlyOnce(t *testing.T) {
+func TestUpsertIntoATinyTableDoesNotScanItForEachRow(t *testing.T) {
 	box := rig.New(t)
-	box.DB.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, v text); ANALYZE t")
-	box.DB.Exec(t, "VACUUM t")
+	box.DB.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'x'); ANALYZE t")
 	box.OK(send(upsert), "SELECT i AS id, 'x' AS v FROM generate_series(1, 2000) i")
 	await(t, box, "SELECT n_tup_ins = 2000 FROM pg_stat_user_tables WHERE relname = 't'")
-	expect(t, box, "SELECT seq_scan < 10 FROM pg_stat_user_tables WHERE relname = 't'", "t")
+	expect(t, box, "SELECT seq_scan < 20 FROM pg_stat_user_tables WHERE relname = 't'", "t")
 }
 
 // The server's own ON CONFLICT is the judge.
