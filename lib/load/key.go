@@ -70,24 +70,25 @@ func (l *load) keyColumn(name string) (column, error) {
 	return column{}, fault.Hint(err, "match a column to it with --rename, or name other columns with --key")
 }
 
-// countNewKeys returns how many of the staged rows match no row of the table. The same pass
+// listNewKeys fills m.unmatched, and returns how many rows that has. The same pass
 // shows that every key stands for one row on either side. Sorting keys is quicker than hashing them.
-func (l *load) countNewKeys(ctx context.Context, m merger) (int64, error) {
+func (l *load) listNewKeys(ctx context.Context, m merger) (int64, error) {
 	key := each(l.keyColumns, "s.%s", ", ")
 	results, err := pgsql.Batch(ctx, l.conn, statementsOf([]string{
 		"SET LOCAL enable_hashagg = off",
-		fmt.Sprintf(`SELECT count(*) FILTER (WHERE matches = 0), bool_or(unsound) FROM (
-			SELECT count(t.%[5]s), count(*) > 1 OR num_nulls(%[1]s) > 0 FROM %[2]s LEFT JOIN %[3]s ON %[4]s GROUP BY %[1]s) keys(matches, unsound)`,
-			key, m.new, m.old, m.matches, names(l.keyColumns[:1])),
+		fmt.Sprintf(`CREATE TEMPORARY TABLE %[6]s ON COMMIT DROP AS SELECT place, unsound FROM (
+			SELECT min(s.ctid), count(t.%[5]s), count(*) > 1 OR num_nulls(%[1]s) > 0 FROM %[2]s LEFT JOIN %[3]s ON %[4]s GROUP BY %[1]s
+			) keys(place, matches, unsound) WHERE matches = 0 OR unsound`, key, m.new, m.old, m.matches, names(l.keyColumns[:1]), m.unmatched),
+		"SELECT count(*), bool_or(unsound) FROM " + m.unmatched,
 		"SET LOCAL enable_hashagg TO DEFAULT",
 	})...)
 	if err != nil {
 		return 0, err
 	}
-	if results[1][0][1] == "t" {
+	if results[2][0][1] == "t" {
 		return 0, l.explainKey(ctx, m)
 	}
-	return pgsql.Int(results[1][0][0]), nil
+	return pgsql.Int(results[2][0][0]), nil
 }
 
 // explainKey finds a key that does not stand for one row.

@@ -34,7 +34,7 @@ func (l *load) merge(ctx context.Context) error {
 	if err := l.steerJoins(ctx); err != nil {
 		return err
 	}
-	fresh, err := l.countNewKeys(ctx, m)
+	fresh, err := l.listNewKeys(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,13 @@ func (l *load) merge(ctx context.Context) error {
 func (l *load) write(ctx context.Context, m merger, fresh int64) (updated, added int64, err error) {
 	update := fmt.Sprintf("UPDATE %s SET %s FROM %s WHERE %s AND %s", m.old, each(m.updated, "%[1]s = s.%[1]s", ", "), m.new, m.matches, differ(m.updated))
 	insert := fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE SELECT %s FROM %s", m.table, listed(m.inserted), names(m.inserted), m.new)
-	if fresh < l.rows {
-		insert += fmt.Sprintf(" WHERE NOT EXISTS (SELECT FROM %s WHERE %s)", m.old, m.matches)
+	const mostInMemory = 10_000_000 // an array finds rows in a third of a join's time, at 30 bytes each
+	switch {
+	case fresh == l.rows:
+	case fresh <= mostInMemory:
+		insert += " WHERE ctid = ANY (ARRAY(SELECT place FROM " + m.unmatched + "))"
+	default:
+		insert += " WHERE ctid IN (SELECT place FROM " + m.unmatched + ")"
 	}
 	mayUpdate := fresh < l.rows && len(m.updated) > 0
 	switch {
@@ -105,12 +110,14 @@ func (l *load) steerJoins(ctx context.Context) error {
 // merger holds the pieces of an upsert's SQL, in which t is the table and s the staged rows.
 type merger struct {
 	table, old, new, matches string
+	unmatched                string // a table of the places of the staged rows that are new
 	inserted, updated        []column
 	computed                 []column // no UPDATE may set them
 }
 
 func (l *load) newMerger() merger {
 	m := merger{table: l.name.SQL(), old: l.name.SQL() + " t", new: l.staging.SQL() + " s", matches: each(l.keyColumns, "t.%[1]s = s.%[1]s", " AND ")}
+	m.unmatched = sqltext.Name(l.staging.Schema, l.staging.Table+"_new")
 	for _, c := range l.fed {
 		if !isGenerated(c) {
 			m.inserted = append(m.inserted, c)
