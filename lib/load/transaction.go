@@ -10,10 +10,10 @@ import (
 )
 
 // beginSQL starts a transaction that sees what other sessions commit. Without row
-// security, a policy is an error and not a filter. The rest makes the server give
-// up the locks of a client that has vanished.
+// security, a policy is an error and not a filter. Compiling a catalog query would take
+// a fifth of a second. The last line makes the server give up the locks of a client that has vanished.
 const beginSQL = "BEGIN ISOLATION LEVEL READ COMMITTED; " + pgsql.Pinned + `;
-SET LOCAL row_security = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
+SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL xmloption = content; SET LOCAL array_nulls = on;
 SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_user_timeout = '90s'`
 
 // cleanUpTime leaves room to exit within a second of a signal.

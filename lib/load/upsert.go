@@ -23,7 +23,7 @@ func (l *load) prepareUpsert(ctx context.Context) error {
 	if err := l.fillTemporary(ctx); err != nil {
 		return err
 	}
-	return execute(ctx, l.conn, roomForJoins, "SET LOCAL jit = off", "SET LOCAL default_statistics_target = 10",
+	return execute(ctx, l.conn, roomForJoins, "SET LOCAL default_statistics_target = 10",
 		"ANALYZE "+l.staging.SQL()+" "+listed(l.keyColumns), "SET LOCAL default_statistics_target TO DEFAULT")
 }
 
