@@ -20,19 +20,15 @@ var errCommitUnknown = errors.New("the connection broke during the commit")
 
 // commit ends the transaction. If the answer is lost, it asks the server what happened.
 func (s *session) commit(ctx context.Context) error {
-	rows, err := pgsql.Query(ctx, s.conn, "SELECT txid_current(), pg_postmaster_start_time(), set_config('lock_timeout', '0', true)")
-	if err != nil {
-		return err
-	}
 	// A signal must not leave it unknown whether the commit went through.
 	broken := pgsql.Exec(context.WithoutCancel(ctx), s.conn, "COMMIT")
 	if broken == nil || !s.conn.IsClosed() {
 		return broken
 	}
 	var outcome pgsql.Rows
-	err = retry.Do(ctx, s.reporter, s.staged[0].name.String()+": asking whether the commit went through", func() (err error) {
+	err := retry.Do(ctx, s.reporter, s.staged[0].name.String()+": asking whether the commit went through", func() (err error) {
 		if err = s.connectToLoad(ctx); err == nil {
-			outcome, err = pgsql.Query(ctx, s.conn, outcomeSQL, rows[0][0], rows[0][1], s.latest.Began)
+			outcome, err = pgsql.Query(ctx, s.conn, outcomeSQL, s.id, s.serverStart, s.latest.Began)
 		}
 		if err == nil && outcome[0][0] == "in progress" {
 			return retry.If(true, errors.New("it is still under way"))

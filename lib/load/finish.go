@@ -29,7 +29,12 @@ func (s *session) finish(ctx context.Context, all []bundle) []error {
 	}
 	err := all[0][0].lost
 	if err == nil {
-		err = s.whenFree(ctx, func(again bool) error { return s.putAllInPlace(ctx, all, outcomes, again) })
+		err = s.whenFree(ctx, func(opening []string, again bool) error {
+			if len(all) == 1 {
+				return s.putInPlace(ctx, all[0], opening, again)
+			}
+			return s.putEachInPlace(ctx, all, outcomes, opening, again)
+		})
 	}
 	if err == nil {
 		err = s.commit(ctx)
@@ -48,16 +53,15 @@ func (s *session) finish(ctx context.Context, all []bundle) []error {
 	return outcomes
 }
 
-func (s *session) putAllInPlace(ctx context.Context, all []bundle, outcomes []error, again bool) error {
-	if len(all) == 1 {
-		return s.putInPlace(ctx, all[0], again)
-	}
+// putEachInPlace notes the error of a bundle that fails, and goes on with the next.
+func (s *session) putEachInPlace(ctx context.Context, all []bundle, outcomes []error, opening []string, again bool) error {
 	clear(outcomes)
+	savepoint, limit := opening[0], opening[1]
+	if err := execute(ctx, s.conn, savepoint); err != nil {
+		return err
+	}
 	for i, b := range all {
-		if err := execute(ctx, s.conn, "SAVEPOINT bundle"); err != nil {
-			return err
-		}
-		err := s.putInPlace(ctx, b, again)
+		err := s.putInPlace(ctx, b, []string{"SAVEPOINT bundle", limit}, again)
 		if isContention(err) || retry.IsWorthwhile(err) {
 			return err
 		}
@@ -77,8 +81,8 @@ func (s *session) putAllInPlace(ctx context.Context, all []bundle, outcomes []er
 
 // putInPlace changes the destinations of one bundle. The foreign keys of the tables
 // that it replaces are off meanwhile, and are checked once all the new rows are there.
-func (s *session) putInPlace(ctx context.Context, b bundle, again bool) error {
-	if err := s.lockAll(ctx, b, again); err != nil {
+func (s *session) putInPlace(ctx context.Context, b bundle, opening []string, again bool) error {
+	if err := s.lockAll(ctx, b, opening, again); err != nil {
 		return err
 	}
 	ordered, circular := b.parentsFirst()
@@ -108,7 +112,7 @@ func (s *session) putInPlace(ctx context.Context, b bundle, again bool) error {
 	if err := execute(ctx, s.conn, link...); err != nil {
 		return explainBrokenKey(err)
 	}
-	if err := b.each(func(l *load) error { return l.describe(ctx) }); err != nil {
+	if err := b.each(func(l *load) error { return l.describe(ctx, l == b[len(b)-1]) }); err != nil {
 		return err
 	}
 	return b.each(func(l *load) error { return l.moveSequences(ctx) }) // last, since no rollback moves them back
@@ -123,17 +127,15 @@ func explainBrokenKey(err error) error {
 }
 
 // lockAll first keeps out only writers, while it checks that none has been at work.
-func (s *session) lockAll(ctx context.Context, b bundle, again bool) error {
+func (s *session) lockAll(ctx context.Context, b bundle, opening []string, again bool) error {
 	var writers, readers []string
 	for _, l := range b {
 		writers, readers = union(writers, l.writerLocks()), union(readers, l.readerLocks())
 	}
 	if again && len(readers) > 0 { // the check reads the whole table, which a long wait should not repeat
-		if _, err := unlocked(ctx, s.conn, statementsOf(readers)...); err != nil {
-			return err
-		}
+		opening = slices.Concat(opening, []string{"SAVEPOINT probe"}, readers, []string{"ROLLBACK TO probe"})
 	}
-	if err := s.lock(ctx, writers...); err != nil {
+	if err := s.lock(ctx, slices.Concat(opening, writers)...); err != nil {
 		return err
 	}
 	if err := b.each(func(l *load) error { return l.checkNobodyWrote(ctx) }); err != nil || len(readers) == 0 {

@@ -208,7 +208,7 @@ func (l *load) apply(ctx context.Context) error {
 }
 
 // describe gives the table its statistics, comments and grants.
-func (l *load) describe(ctx context.Context) error {
+func (l *load) describe(ctx context.Context, isLast bool) error {
 	if l.way == refilling || l.way == overwriting {
 		if err := l.sumRows(ctx, l.name, l.way == overwriting); err != nil {
 			return err
@@ -218,5 +218,9 @@ func (l *load) describe(ctx context.Context) error {
 	if l.way != creating && l.way != swapping && l.way != upserting {
 		analyze = l.analyze(l.name)
 	}
-	return execute(ctx, l.conn, slices.Concat(analyze, l.comments(), l.planned["grant"], l.roleGrants())...)
+	statements := slices.Concat(analyze, l.comments(), l.planned["grant"], l.roleGrants())
+	if isLast {
+		statements = append(statements, waitFreely)
+	}
+	return execute(ctx, l.conn, statements...)
 }

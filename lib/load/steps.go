@@ -81,11 +81,12 @@ func (l *load) checkUnchanged(ctx context.Context) error {
 
 const snapshotSQL = "txid_current_snapshot()"
 
-// lock runs statements that take locks, and notes the snapshot that follows.
+// lock runs statements that take locks, and notes the snapshot that follows, and what commit needs.
 func (s *session) lock(ctx context.Context, statements ...string) error {
-	results, err := pgsql.Batch(ctx, s.conn, statementsOf(append(statements, "SELECT "+snapshotSQL))...)
+	results, err := pgsql.Batch(ctx, s.conn, statementsOf(append(statements, "SELECT "+snapshotSQL+", txid_current(), pg_postmaster_start_time()"))...)
 	if err == nil {
-		s.lockedAt = results[len(results)-1][0][0]
+		row := results[len(results)-1][0]
+		s.lockedAt, s.id, s.serverStart = row[0], row[1], row[2]
 	}
 	return err
 }

@@ -21,12 +21,13 @@ const cleanUpTime = 400 * time.Millisecond
 
 // transaction is what a session has under way. The zero value is nothing.
 type transaction struct {
-	isOpen      bool
-	staged      []*load // in the order of their arrival
-	prepared    string  // see look
-	lockedAt    string  // see lock
-	locksSchema bool    // see lockSchema
-	usedJobs    bool    // they commit their staging table, so a rollback leaves it
+	isOpen          bool
+	staged          []*load // in the order of their arrival
+	prepared        string  // see look
+	lockedAt        string  // see lock
+	id, serverStart string  // see outcomeSQL
+	locksSchema     bool    // see lockSchema
+	usedJobs        bool    // they commit their staging table, so a rollback leaves it
 }
 
 // begin makes sure of a transaction, and in one that has tables staged, of a

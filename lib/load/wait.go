@@ -10,20 +10,19 @@ import (
 	"github.com/pqpipe/pqpipe/lib/pgsql"
 )
 
+const waitFreely = "SET LOCAL lock_timeout = 0"
+
 // whenFree runs a step that takes strong locks. New readers queue behind a
 // request for one, so it is withdrawn after a tenth of the time waited so far,
-// and made again. The limit on waiting stays in force afterwards.
-func (s *session) whenFree(ctx context.Context, step func(again bool) error) error {
+// and made again. To save round trips, the step itself runs opening first, and waitFreely last.
+func (s *session) whenFree(ctx context.Context, step func(opening []string, again bool) error) error {
 	started, least := time.Now(), 200*time.Millisecond
 	if !slices.ContainsFunc(s.staged, (*load).replaces) { // no reader queues, and autovacuum gives way after a second
 		least = 1500 * time.Millisecond
 	}
 	for attempt := 0; ; attempt++ {
 		patience := min(max(time.Since(started)/10, least), time.Minute)
-		err := execute(ctx, s.conn, "SAVEPOINT step", fmt.Sprintf("SET LOCAL lock_timeout = %d", patience.Milliseconds()))
-		if err == nil {
-			err = step(attempt > 0)
-		}
+		err := step([]string{"SAVEPOINT step", fmt.Sprintf("SET LOCAL lock_timeout = %d", patience.Milliseconds())}, attempt > 0)
 		if !isContention(err) {
 			return err
 		}
