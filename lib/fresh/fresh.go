@@ -203,7 +203,7 @@ func unchanged(p plan.Plan, c Copy) Verdict {
 	switch {
 	case p.Unchecked != "":
 		return unchecked(p, p.Unchecked)
-	case c.State == "" && p.State != "" && !byStamp:
+	case !byStamp && (p.FileVersion != "" || c.State == "" && p.State != ""):
 		return Verdict{report.Unchecked, "the copy does not record what its source was like; after one refresh with --force it can be checked"}
 	case c.State != "" && p.IsWatched() && p.RowSum == "":
 		return unchecked(p, "the plan was made without a look at the rows")

@@ -69,7 +69,7 @@ func (l *load) chooseLayout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	finder := newTypeFinder(l.conn)
+	finder := l.typeFinder()
 	for _, in := range inputs {
 		c := column{name: in.column, field: in.index, old: l.old.column(in.column)}
 		c.label, _ = in.Metadata.GetValue(facts.KeyLabel)

@@ -24,6 +24,7 @@ type session struct {
 	latest     *trace // of the last transaction that began
 	committed  time.Time
 	poolIsFull bool
+	finder     *typeFinder
 	identity   *identity   // nil until it is looked up
 	registries *registries // nil until they are looked up
 }
@@ -105,6 +106,14 @@ func (s *session) isAdmitted(ctx context.Context) (bool, error) {
 	}
 	s.conn = conn
 	return true, pgsql.Exec(ctx, conn, "ROLLBACK")
+}
+
+// typeFinder keeps what it has found for as long as the connection lasts.
+func (s *session) typeFinder() *typeFinder {
+	if s.finder == nil || s.finder.conn != s.conn {
+		s.finder = newTypeFinder(s.conn)
+	}
+	return s.finder
 }
 
 func (s *session) closeJobs() {

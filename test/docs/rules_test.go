@@ -14,6 +14,7 @@ var otherLanguages = map[string]string{
 	"console": "a dialogue on a terminal, which test/wrds holds",
 	"go":      "see TestGoBlocksAreFromTheExample",
 	"python":  "make interop runs them: see TestPythonBlocks",
+	"json":    "the value of a metadata key",
 	"sql":     "a plan, or a query for psql or DuckDB",
 }
 
