@@ -53,7 +53,7 @@ func CalledNames(tokens []sqltext.Token) []string {
 }
 
 func isOperator(token sqltext.Token) bool {
-	return token.Kind == sqltext.Symbol && strings.Contains("+-*/<>=~!@#%^&|`?", token.Text)
+	return token.Kind == sqltext.Symbol && strings.ContainsAny(token.Text, "+-*/<>=~!@#%^&|`?")
 }
 
 // steadyBuiltIns are the server's stable functions whose results follow from their

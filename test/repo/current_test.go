@@ -197,14 +197,13 @@ func TestRandomChangesLeaveNoStaleCopy(t *testing.T) {
 }
 
 // asReader gives the sandbox a role of its own, which may read these relations.
-func asReader(t *testing.T, box *rig.Sandbox, grants ...string) (role string) {
-	role = "reader_" + box.DB.Name
+func asReader(t *testing.T, box *rig.Sandbox, grants ...string) {
+	role := "reader_" + box.DB.Name
 	box.DB.Exec(t, "CREATE ROLE "+role+" LOGIN")
 	for _, grant := range grants {
 		box.DB.Exec(t, "GRANT "+grant+" TO "+role)
 	}
 	box.Setenv("PGUSER=" + role)
-	return role
 }
 
 func TestWhatCannotBeSummedIsJudgedByItsValues(t *testing.T) {
