@@ -121,6 +121,7 @@ func (r *receiver) receive(sink Sink) error {
 	var (
 		rows, confirmed int64 = 0, -1
 		isBinary, first bool
+		isCopy          bool
 		failure         error
 	)
 	for {
@@ -148,13 +149,17 @@ func (r *receiver) receive(sink Sink) error {
 				return err
 			}
 		case 'D': // DataRow
+			if isCopy {
+				r.broken = true
+				return errOutOfStep
+			}
 			rows++
 			if err := sink.Row(body); err != nil {
 				return err
 			}
 		case 'H': // CopyOutResponse
 			isBinary = len(body) > 0 && body[0] == 1
-			first = isBinary
+			isCopy, first = true, isBinary
 		case 'C': // CommandComplete
 			confirmed = pgconn.NewCommandTag(strings.TrimSuffix(string(body), "\x00")).RowsAffected()
 		case 'E': // ErrorResponse
