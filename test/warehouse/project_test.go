@@ -174,7 +174,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		box.Fails(status, script, message)
 		check.Equal(t, snapshot(), before)
 	}
-	refused(2, "pqrepo dbt ''", "no name")
+	refused(2, "pqrepo dbt ''", "is empty")
 	refused(1, "unset DATA_DIR; cd study; pqrepo dbt .", "found no tables")
 	refused(1, "pqrepo dbt study/profiles.yml", "not a directory")
 	box.WriteFile("other/dbt_project.yml", "name: other\n")
