@@ -20,6 +20,8 @@ const (
 	// Text is only Huffman-coded if that is within this factor of what zstd leaves. That makes
 	// bench.text 26% larger for a third of the CPU. Repetitive text, such as JSON, keeps the search.
 	textFactor = 1.45
+	// The same for numbers, in which the search finds little. It spares bench.wide a third of its CPU.
+	numberFactor = 1.2
 )
 
 // compressor compresses src into the memory of dst, which is empty. It is safe for concurrent use.
@@ -94,7 +96,8 @@ func (c *Column) quickest(body []byte, encoding parquet.Encoding, full float64) 
 	switch {
 	case full > storedShare*float64(len(body)):
 		return appendStoredFrame
-	case isPlain && isText && huffmanSize(body) < textFactor*full:
+	case isPlain && isText && huffmanSize(body) < textFactor*full,
+		isPlain && !isText && huffmanSize(body) < numberFactor*full:
 		return appendHuffmanFrame
 	}
 	return c.store.compress
