@@ -61,7 +61,7 @@ func (l *load) merge(ctx context.Context) error {
 		}
 	}
 	l.outcome = fmt.Sprintf("%s added, %s updated, %s unchanged", progress.Rows(added), progress.Rows(updated), progress.Rows(l.rows-added-updated))
-	return execute(ctx, l.conn, "SET LOCAL enable_nestloop TO DEFAULT")
+	return execute(ctx, l.conn, "SET LOCAL enable_nestloop TO DEFAULT", "SET LOCAL enable_hashjoin TO DEFAULT")
 }
 
 // write spares the server a join whose result it knows, given the count of new keys.
@@ -96,6 +96,14 @@ func (l *load) write(ctx context.Context, m merger, fresh int64) (updated, added
 // steerJoins keeps the server from scanning the table once for each new row. It would
 // do so if it took the table for nearly empty, although the same statement fills it.
 func (l *load) steerJoins(ctx context.Context) error {
+	// A hash that outgrows its memory is joined in batches, which visit every page of the
+	// table again and again. Merging in the order of the key takes a fifth less time.
+	const joinMemory = 64 << 20 // see roomForJoins
+	if l.sent > joinMemory {
+		if err := execute(ctx, l.conn, "SET LOCAL enable_hashjoin = off"); err != nil {
+			return err
+		}
+	}
 	text, err := value(ctx, l.conn, catalog.PlanQuery("SELECT FROM "+l.name.SQL(), false))
 	if err != nil {
 		return err
