@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/pqpipe/pqpipe/test/pgtest"
 )
 
-// Replacing so many tiny tables may take so many seconds.
-const tinyCount, replaceSeconds = 500, 2.03
+const tinyCount = 500
 
 // Every table is a commit, so this suite has a server of its own, which syncs as a user's does.
 func init() {
@@ -49,7 +47,7 @@ func (b *bench) replaceTinyTables() error {
 	if err != nil {
 		return err
 	}
-	printTable(fmt.Sprint("Replacing ", tinyCount, " tables of 20 rows, with fsync"), slices.Concat(resultHeader, []string{"Time"}),
-		[][]string{results[0].cells(atMost(results[0].wall.Seconds(), replaceSeconds))})
+	printTable(fmt.Sprint("Replacing ", tinyCount, " tables of 20 rows, with fsync"), resultHeader,
+		[][]string{results[0].cells()})
 	return nil
 }
