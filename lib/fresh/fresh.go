@@ -33,6 +33,8 @@ type Copy struct {
 
 	// Altered, if set, is how the copy differs from what its record describes.
 	Altered string
+	// Ours says that pqpipe wrote it, and would have recorded a recipe if there was one.
+	Ours bool
 	// Content is consulted for a copy whose record does not settle the matter.
 	Content *Content
 	// Adopt adds facts to the record of a copy, and leaves its rows alone.
@@ -105,6 +107,9 @@ func judgeLoaded(p plan.Plan, c Copy) Verdict {
 		if why := cmp.Or(otherRecipe(p, c), otherStamp(p, c), misfit(p, c)); why != "" {
 			return stale("%s", why)
 		}
+		if _, stamped := stamp.Parse(c.Stamp); !stamped && c.Fetched.IsZero() {
+			return stale("nothing shows that the table was loaded from this file")
+		}
 		if p.Fetched.IsZero() || c.Fetched.IsZero() {
 			return unchanged(p, c)
 		}
@@ -127,7 +132,11 @@ func otherSource(p plan.Plan, c Copy) string {
 }
 
 func otherRecipe(p plan.Plan, c Copy) string {
-	if c.Recipe == "" || recipe.Same(c.Recipe, p.Recipe.Stored()) {
+	_, stamped := stamp.Parse(c.Stamp)
+	switch {
+	case c.Recipe == "" && c.Ours && !stamped:
+		return "the copy holds rows from another program"
+	case c.Recipe == "" || recipe.Same(c.Recipe, p.Recipe.Stored()):
 		return ""
 	}
 	return fmt.Sprintf("the recipe has changed from [%s]", abridge(c.Recipe))

@@ -46,7 +46,7 @@ func (c Commands) copyOf(file repo.File, p plan.Plan, options flags.PqmetaStale)
 		return fresh.Copy{Err: entry.Format}
 	}
 	found := fresh.Recorded(entry.Facts)
-	found.Fetched = entry.Fetched
+	found.Fetched, found.Ours = entry.Fetched, entry.Ours
 	if entry.Edited {
 		found.Altered = "another program has rewritten the file"
 	}

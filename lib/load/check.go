@@ -69,6 +69,7 @@ func (c *checker) findCopies(ctx context.Context, plans []plan.Plan) ([]fresh.Co
 		}
 		table.record = parseRecord(results[i][0][1])
 		*table.Copy = fresh.Recorded(table.record.facts(results[i][0][0]))
+		table.Ours = table.record.Loaded != "" && table.record.Adopted == ""
 		if table.record.Loaded != "" && table.record.Options != optionsText(c.options.LoadColumns) {
 			table.Altered = fmt.Sprintf("the table was loaded with other options [%s]", table.record.Options)
 		}

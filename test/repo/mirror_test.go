@@ -77,3 +77,13 @@ func TestANumericWithoutAPrecisionComesBackWithoutPadding(t *testing.T) {
 	box.OK("db-to-pq public.t; pq-to-pg public.t --table public.back")
 	check.Equal(t, box.DB.Query(t, "TABLE back"), box.DB.Query(t, "TABLE t"))
 }
+
+func TestRowsOfUnknownOriginAreStaleEvenIfAsMany(t *testing.T) {
+	box := rig.New(t)
+	box.DB.Exec(t, "CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE own AS SELECT 2 AS n")
+	unrecorded(t, box, "theirs/t.parquet", "SELECT 3::int AS n", "")
+	verdict(t, box, "pqarrow theirs.t --table public.t | arrowpq >/dev/null; pg-update-pq public.t", "stale", "rows from another program")
+	box.Fails(1, "pq-update-pg public.t --table own", "nothing shows that it is a copy")
+	verdict(t, box, "pq-update-pg public.t --table own --replace", "stale")
+	check.Equal(t, box.DB.Value(t, "TABLE own"), "1")
+}
