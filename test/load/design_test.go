@@ -35,7 +35,9 @@ func TestADesignedTableKeepsItsColumns(t *testing.T) {
 // Each table has one row, and the new rows lack column x.
 func TestAReplacementLosesNoValueOfAColumnThatItLacks(t *testing.T) {
 	box := rig.New(t)
-	box.DB.Exec(t, `CREATE TYPE pair AS (a int, b int); CREATE COLLATION anycase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)`)
+	box.DB.Exec(t, `CREATE TYPE pair AS (a int, b int);
+		DO $$ BEGIN CREATE COLLATION anycase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+		EXCEPTION WHEN feature_not_supported THEN CREATE COLLATION anycase FROM "C"; END $$ -- in a build without ICU`)
 	for _, c := range []struct{ column, value, kept string }{
 		{"text", "'mine'", ""},
 		{"text", "NULL", "NULL"},
