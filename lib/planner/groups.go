@@ -47,24 +47,25 @@ func group(sources []*source, all bool) []*source {
 // tieByKeys leaves out a table that this role may not read: it has no part in
 // any refresh, and must not hold up the others for ever.
 func tieByKeys(sources []*source, tie func(a, b int)) {
-	readers := map[string][]int{}
+	readers := map[string][]int{} // by the OID of a table
+	parents := make([][]string, len(sources))
 	for i, s := range sources {
 		if pgsql.Code(s.err) == pgsql.InsufficientPrivilege {
 			continue
 		}
 		for _, part := range s.reads {
 			readers[part.OID] = append(readers[part.OID], i)
+			for _, parent := range part.Referenced {
+				if parent != part.OID {
+					parents[i] = append(parents[i], parent)
+				}
+			}
 		}
 	}
-	for i, s := range sources {
-		for _, part := range s.reads {
-			for _, parent := range part.Referenced {
-				if parent == part.OID || !slices.Contains(readers[part.OID], i) {
-					continue
-				}
-				for _, other := range readers[parent] {
-					tie(i, other)
-				}
+	for i, oids := range parents {
+		for _, oid := range oids {
+			for _, other := range readers[oid] {
+				tie(i, other)
 			}
 		}
 	}
